@@ -1,0 +1,42 @@
+#include "core/base/error.hpp"
+
+#include <cstring>
+
+#include "core/base/text.hpp"
+
+namespace vnpu {
+namespace {
+
+std::string_view fix_for_errno(int code) {
+  switch (code) {
+    case ENOSPC:
+    case EDQUOT:
+      return "free some space on that file system";
+    case EROFS:
+      return "make that file system writable";
+    case EACCES:
+    case EPERM:
+      return "run as root, and check the path's owner and mode";
+    case ENOENT:
+    case ENOTDIR:
+      return "check the path";
+    default:
+      return "try again, and run 'vnpuctl doctor' if it persists";
+  }
+}
+
+}  // namespace
+
+Error::Error(std::string_view what, std::string_view cause, std::string_view fix)
+    : std::runtime_error(printable(fmt::format("{}: {}; {}", what, cause, fix))) {}
+
+Error os_error(std::string_view verb, std::string_view subject, int code) {
+  return {fmt::format("cannot {} {}", verb, subject), std::strerror(code), fix_for_errno(code)};
+}
+
+std::string error_line(const std::exception& error) {
+  if (dynamic_cast<const Error*>(&error) != nullptr) return error.what();
+  return Error("internal error", error.what(), "report it with the output of 'vnpuctl doctor'").what();
+}
+
+}  // namespace vnpu

@@ -1,0 +1,80 @@
+#include "core/base/json.hpp"
+
+#include <algorithm>
+
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
+
+namespace vnpu {
+namespace {
+
+// The index of the last character of the string or comment that starts at `at`, or `at` if none does.
+std::size_t skip_literal(std::string_view text, std::size_t at) {
+  if (text[at] == '"') {
+    for (++at; at < text.size() && text[at] != '"'; ++at) {
+      if (text[at] == '\\') ++at;
+    }
+    return at;
+  }
+  if (text.substr(at, 2) == "//") return std::min(text.find_first_of("\r\n", at), text.size());
+  if (text.substr(at, 2) == "/*") return std::min(text.find("*/", at + 2), text.size()) + 1;
+  return at;
+}
+
+// Measured before parsing: a tree costs far more memory than its text, and writing one recurses.
+void check_json_size(std::string_view text, std::string_view name) {
+  int depth = 0;
+  int values = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '"' || c == '/') at = skip_literal(text, at);
+    if (c == '[' || c == '{') ++depth;
+    if (c == ']' || c == '}') --depth;
+    if (c == ',' || c == '[' || c == '{') ++values;
+    if (depth > max_json_depth || values > max_json_values) {
+      throw Error(fmt::format("cannot read {}", name),
+                  depth > max_json_depth ? fmt::format("it is nested more than {} deep", max_json_depth)
+                                         : fmt::format("it holds more than {} values", max_json_values),
+                  "check that it is the right file, and make it smaller");
+    }
+  }
+}
+
+// The library's message without its error number and without the text last read, which has no bound.
+std::string parse_error_cause(std::string_view message) {
+  message.remove_prefix(message.find(']') + 1);
+  message = trim(message.substr(0, std::min<std::size_t>(message.find("; last read"), 200)));
+  return replace_all(std::string(message), "parse error", "broken JSON");
+}
+
+}  // namespace
+
+Json parse_json(std::string_view text, std::string_view name, Comments comments) {
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
+    throw Error(fmt::format("cannot read {}", name), "it is saved as UTF-16", "save it as UTF-8");
+  }
+  check_json_size(text, name);
+  try {
+    return Json::parse(text.data(), text.data() + text.size(), nullptr, true, comments == Comments::allowed);
+  } catch (const Json::exception& error) {
+    throw Error(fmt::format("cannot read {}", name), parse_error_cause(error.what()),
+                "correct the JSON there");
+  }
+}
+
+std::string dump_json(const Json& value, int indent) {
+  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+const Json& member(const Json& object, const std::string& key) {
+  static const Json absent;
+  const auto found = object.find(key);
+  return found == object.end() ? absent : *found;
+}
+
+std::string text_member(const Json& object, const std::string& key) {
+  const Json& value = member(object, key);
+  return value.is_string() ? value.get<std::string>() : "";
+}
+
+}  // namespace vnpu

@@ -1,0 +1,22 @@
+#pragma once
+
+// What the host puts into a limited container, and where the libraries look for it. Each container has its
+// own copy of the libraries, so an upgrade never pairs an old library with a new limits file.
+namespace vnpu::container_layout {
+
+inline constexpr const char* folder = "/.vnpu";
+inline constexpr const char* memory_library = "/.vnpu/libvnpu.so";
+inline constexpr const char* compute_library = "/.vnpu/libvnpu-compute.so";
+
+// Text, with one "device" line for each chip or slice, by ascending id:
+//
+//     vnpu-limits 1
+//     device <physical or slice id> <memory limit in bytes, or 0> <compute cap in percent, or 0>
+inline constexpr const char* limits_file = "/.vnpu/limits";
+inline constexpr const char* limits_header = "vnpu-limits 1";
+
+// A tmpfs of its own, mode 0777, that starts empty.
+inline constexpr const char* ledger_folder = "/.vnpu/ledger";
+inline constexpr unsigned ledger_folder_kib = 4096;
+
+}  // namespace vnpu::container_layout
