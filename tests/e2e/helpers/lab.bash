@@ -1,0 +1,61 @@
+# shellcheck shell=bash
+# One lab for each Bats file.
+
+# Skips the test, or from setup_file the whole file. In CI a skip would hide a broken runner, so it fails.
+unavailable() { # what
+  [[ ${CI:-} != true ]] || fail "needs $1, and CI may not skip" || return
+  if [[ -n ${BATS_TEST_NAME:-} ]]; then skip "needs $1"; fi
+  export LAB_LACKS=${LAB_LACKS:-$1}
+}
+
+require() { # root | kubernetes | command | /file ...
+  local need
+  for need; do
+    case $need in
+    root) ((EUID == 0)) ;;
+    kubernetes) have_kubernetes ;;
+    /*) [[ -e $need ]] ;;
+    *) PATH=${LAB_PATH:-}:$PATH:/usr/sbin:/sbin type -P "$need" >/dev/null ;;
+    esac || unavailable "$need" || return
+  done
+}
+
+# Bats 1.8 cannot skip from setup_file. The *_up helpers do nothing there once something is lacking,
+# and each test is skipped here.
+skip_if_lacking() { [[ -z ${LAB_LACKS:-} ]] || skip "needs $LAB_LACKS"; }
+
+lab_up() { # [v2]
+  require root jq busybox runc
+  [[ -z ${LAB_LACKS:-} ]] || return 0
+  export LAB=${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}/lab
+  export LAB_ROOT=$LAB/root
+  chmod a+x "$BATS_RUN_TMPDIR" # Containers in a user namespace must reach their bundles.
+  LAB_OWNER=$$ LAB_KEEP=$BATS_RUN_TMPDIR:${kubernetes_prefix:?} "$CHECKOUT/scripts/lab/lab.sh" up "$@"
+}
+
+lab_down() { [[ -z ${LAB:-} ]] || "$CHECKOUT/scripts/lab/lab.sh" down; }
+
+lab() { # [NAME=VALUE...] command...
+  [[ -z ${LAB_LACKS:-} ]] || return 0
+  "$CHECKOUT/scripts/lab/lab.sh" run "$@" 3>&- 4>&-
+}
+
+lab_sh() { lab bash -euo pipefail -c "$1" bash "${@:2}"; } # script [argument...]
+
+# For commands that leave a process behind, such as `create`: `run` would wait for it to close its output.
+lab_detached() { # command...
+  local log status=0
+  log=$(mktemp -p "${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}")
+  lab "$@" </dev/null >>"$log" 2>&1 || status=$?
+  cat "$log"
+  return "$status"
+}
+
+lab_write() { lab install -D -m "${2:-644}" /dev/stdin "$1"; } # path [mode] <content
+
+# A file that defines its own setup or teardown_file calls these itself.
+setup() { skip_if_lacking; }
+teardown_file() { lab_down; }
+
+# shellcheck source-path=SCRIPTDIR
+. "$HELPERS/../../../scripts/lib/kubernetes.sh"
