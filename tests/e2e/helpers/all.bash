@@ -13,4 +13,6 @@ export CHECKOUT IMAGE=localhost/npu:lab
   . "$HELPERS/host.bash"
   . "$HELPERS/bundle.bash"
   . "$HELPERS/engines.bash"
+  . "$HELPERS/kubernetes.bash"
+  . "$HELPERS/schema.bash"
 }

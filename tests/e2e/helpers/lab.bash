@@ -8,12 +8,13 @@ unavailable() { # what
   export LAB_LACKS=${LAB_LACKS:-$1}
 }
 
-require() { # root | kubernetes | command | /file ...
+require() { # root | kubernetes | python:module | command | /file ...
   local need
   for need; do
     case $need in
     root) ((EUID == 0)) ;;
     kubernetes) have_kubernetes ;;
+    python:*) /usr/bin/python3 -c "import ${need#*:}" 2>/dev/null ;;
     /*) [[ -e $need ]] ;;
     *) PATH=${LAB_PATH:-}:$PATH:/usr/sbin:/sbin type -P "$need" >/dev/null ;;
     esac || unavailable "$need" || return
