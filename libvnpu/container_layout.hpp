@@ -12,11 +12,17 @@ inline constexpr const char* compute_library = "/.vnpu/libvnpu-compute.so";
 //
 //     vnpu-limits 1
 //     device <physical or slice id> <memory limit in bytes, or 0> <compute cap in percent, or 0>
+//
+// Processes hold read locks on it, so it must be readable by all and belong to one container.
 inline constexpr const char* limits_file = "/.vnpu/limits";
 inline constexpr const char* limits_header = "vnpu-limits 1";
 
 // A tmpfs of its own, mode 0777, that starts empty.
 inline constexpr const char* ledger_folder = "/.vnpu/ledger";
 inline constexpr unsigned ledger_folder_kib = 4096;
+
+// Made by the first process that uses an NPU. The host may read the first (core/usage/ledger_reader.hpp).
+inline constexpr const char* ledger_file = "/.vnpu/ledger/memory";
+inline constexpr const char* schedule_file = "/.vnpu/ledger/compute";
 
 }  // namespace vnpu::container_layout

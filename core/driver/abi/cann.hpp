@@ -17,6 +17,8 @@ inline constexpr Status stream_captured = 107027;
 inline constexpr Status not_supported = 207000;
 inline constexpr Status out_of_memory = 207001;
 inline constexpr Status internal_error = 507000;
+inline constexpr Status stream_not_complete = 507004;
+inline constexpr Status event_not_complete = 507006;
 inline constexpr Status driver_error = 507899;
 
 using Stream = void*;
@@ -61,6 +63,12 @@ static_assert(sizeof(PhysicalMemProp) == 32 && offsetof(PhysicalMemProp, attribu
               offsetof(PhysicalMemProp, device) == 12 && offsetof(PhysicalMemProp, location) == 16 &&
               offsetof(PhysicalMemProp, reserved) == 24);
 
+struct Dim3 {
+  std::uint32_t x;
+  std::uint32_t y;
+  std::uint32_t z;
+};
+
 struct MemPoolProps {
   std::uint32_t allocation_type;
   std::uint32_t handle_type;
@@ -91,6 +99,17 @@ Status rtGetDevice(std::int32_t* device);
 Status rtGetVisibleDeviceIdByLogicDeviceId(std::int32_t user_id, std::int32_t* logic_id);
 Status rtsDeviceGetInfo(std::uint32_t device, std::uint32_t attribute, std::int64_t* value);
 Status rtDeviceSynchronize();
+
+// More ways to end a context, and with it its streams and events.
+Status aclrtResetDeviceImpl(std::int32_t device);
+Status aclrtResetDeviceForceImpl(std::int32_t device);
+Status aclrtDestroyContextImpl(void* context);
+Status rtDeviceResetEx(std::int32_t device);
+Status rtDeviceResetWithoutTsd(std::int32_t device);
+Status rtsResetDevice(std::int32_t device);
+Status rtCtxDestroy(void* context);
+Status rtCtxDestroyEx(void* context);
+Status rtsCtxDestroy(void* context);
 
 // Memory.
 Status aclrtMalloc(void** address, std::size_t size, std::uint32_t policy);
@@ -247,6 +266,18 @@ Status rtsModelExecuteAsync(Model model, Stream stream);
 Status rtFusionLaunch(void* fusion, Stream stream, void* args);
 Status rtLaunchKernelWithArgsArray(void* function, std::uint32_t blocks, Stream stream, void* config,
                                    void* args);
+Status aclrtLaunchKernelWithArgsArrayImpl(void* function, std::uint32_t blocks, Stream stream, void* config,
+                                          void* args);
+Status rtLaunchSIMTKernelWithArgsArray(void* function, Dim3 grid, Dim3 block, std::size_t buffer_size,
+                                       Stream stream, void* config, void* args);
+Status aclrtLaunchSIMTKernelWithArgsArrayImpl(void* function, Dim3 grid, Dim3 block, std::size_t buffer_size,
+                                              Stream stream, void* config, void* args);
+Status rtLaunchSIMTKernelWithHostArgs(void* function, Dim3 grid, Dim3 block, std::size_t buffer_size,
+                                      Stream stream, void* config, void* args, std::uint32_t args_size,
+                                      void* placeholders, std::uint32_t placeholder_count);
+Status aclrtLaunchSIMTKernelWithHostArgsImpl(void* function, Dim3 grid, Dim3 block, std::size_t buffer_size,
+                                             Stream stream, void* config, void* args, std::size_t args_size,
+                                             void* placeholders, std::size_t placeholder_count);
 }
 #pragma GCC visibility pop
 

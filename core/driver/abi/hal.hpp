@@ -124,7 +124,12 @@ static_assert(sizeof(PoolProp) == 56 && offsetof(PoolProp, memory) == 8 &&
 
 struct MemHandle;    // Physical pages, counted by reference.
 struct ShareHandle;  // Names another process's pages.
-struct CloseOptions;
+
+// The start of the driver's structure. A checkpoint closes only the host's side of a device.
+struct CloseOptions {
+  std::uint32_t scope;
+};
+inline constexpr std::uint32_t close_everything = 0;
 
 // Whoever defines one of these exports it.
 #pragma GCC visibility push(default)
@@ -153,6 +158,7 @@ Status halMemPoolDestroy(Pool pool);
 // Both drop the process's blocks on the device, with no halMemFree for each. Older drivers have the second.
 Status halDeviceClose(std::uint32_t device, CloseOptions* options);
 Status drvMemDeviceClose(std::uint32_t device);
+Status drvDeviceClose(std::uint32_t device);
 
 Status drvDeviceGetPhyIdByIndex(std::uint32_t logic_id, std::uint32_t* physical_id);
 Status drvDeviceGetIndexByPhyId(std::uint32_t physical_id, std::uint32_t* logic_id);

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <optional>
+
+#include "libvnpu/common/fault.hpp"
+#include "libvnpu/common/limits.hpp"
+
+namespace vnpu::limiter {
+
+// A word of a shared file. Whoever reads one must expect any value.
+using SharedWord = std::atomic<std::uint64_t>;
+static_assert(SharedWord::is_always_lock_free && sizeof(SharedWord) == 8);
+
+// Gives each device that a container uses an account number, the same in all its processes.
+class DeviceDirectory {
+ public:
+  void initialise() {
+    for (SharedWord& entry : entries_) entry.store(vacant, std::memory_order_relaxed);
+  }
+
+  [[nodiscard]] Fault find_or_add(std::uint32_t device, std::size_t& account) {
+    for (account = 0; account < max_devices; ++account) {
+      std::uint64_t entry = vacant;
+      if (entries_[account].compare_exchange_strong(entry, taken | device) || entry == (taken | device)) {
+        return Fault::none;
+      }
+      if (!device_in(entry)) return Fault::ledger_damaged;
+    }
+    return Fault::too_many_devices;
+  }
+
+  [[nodiscard]] std::optional<std::uint32_t> device_of(std::size_t account) const {
+    return device_in(entries_[account]);
+  }
+
+  [[nodiscard]] bool is_sound() const {
+    for (const SharedWord& entry : entries_) {
+      if (const std::uint64_t word = entry; word != vacant && !device_in(word)) return false;
+    }
+    return true;
+  }
+
+ private:
+  static constexpr std::uint64_t vacant = 0xd1ce'0000'0000'0000;
+  static constexpr std::uint64_t taken = 0xd1ce'0001'0000'0000;
+
+  static std::optional<std::uint32_t> device_in(std::uint64_t entry) {
+    if (entry >> 32 != taken >> 32) return std::nullopt;
+    return static_cast<std::uint32_t>(entry);
+  }
+
+  std::array<SharedWord, max_devices> entries_;
+};
+
+}  // namespace vnpu::limiter

@@ -1,0 +1,49 @@
+#include "libvnpu/common/fault.hpp"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdarg>
+#include <cstdio>
+
+namespace vnpu::limiter {
+
+const char* describe(Fault fault) {
+  switch (fault) {
+    case Fault::none:
+      break;
+    case Fault::limits_unreadable:
+      return "/.vnpu/limits cannot be read; check the limit on open files, or restart the container";
+    case Fault::ledger_unavailable:
+      return "no ledger can be opened in /.vnpu/ledger; remove other files from that folder, or restart the "
+             "container";
+    case Fault::ledger_damaged:
+      return "the ledger in /.vnpu/ledger was changed or removed while in use; end this container's NPU "
+             "processes and start them again";
+    case Fault::no_file_locks:
+      return "the kernel grants no open file description locks; use Linux 3.15 or later";
+    case Fault::too_many_processes:
+      return "1024 processes of this container use an NPU already; end some of them";
+    case Fault::too_many_devices:
+      return "this container uses 64 NPUs already; use fewer";
+    case Fault::no_host_memory:
+      return "the process is out of host memory; raise the container's --memory";
+  }
+  return "";
+}
+
+void print_notice(const char* format, ...) {
+  std::array<char, 512> line;
+  va_list arguments;
+  va_start(arguments, format);
+  const int wanted = std::vsnprintf(line.data(), line.size(), format, arguments);
+  va_end(arguments);
+  const auto length = std::min(static_cast<std::size_t>(std::max(wanted, 0)), line.size() - 1);
+  line[length] = '\n';
+  // Not stdio: the program owns its buffers and locks.
+  syscall(SYS_write, STDERR_FILENO, line.data(), length + 1);
+}
+
+}  // namespace vnpu::limiter

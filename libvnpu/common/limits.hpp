@@ -1,0 +1,38 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace vnpu::limiter {
+
+inline constexpr std::size_t max_devices = 64;
+
+// Zero means no limit.
+struct DeviceLimit {
+  std::uint32_t device = 0;
+  std::uint64_t memory_bytes = 0;
+  std::uint32_t compute_percent = 0;
+};
+
+// The limits file of container_layout.hpp.
+class Limits {
+ public:
+  // Nothing unless the text is exactly in the format, with at least one device.
+  [[nodiscard]] static std::optional<Limits> parse(std::string_view text);
+  [[nodiscard]] static std::optional<Limits> read(const char* path);
+
+  // A device without a line gets the smallest limits of the others: a privileged container sees every chip.
+  [[nodiscard]] DeviceLimit of(std::uint32_t device) const;
+
+  [[nodiscard]] std::span<const DeviceLimit> lines() const { return {lines_.data(), count_}; }
+
+ private:
+  std::array<DeviceLimit, max_devices> lines_{};
+  std::size_t count_ = 0;
+};
+
+}  // namespace vnpu::limiter

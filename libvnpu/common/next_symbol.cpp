@@ -1,0 +1,50 @@
+#include "libvnpu/common/next_symbol.hpp"
+
+#include <dlfcn.h>
+
+#include <array>
+#include <span>
+
+#include "core/driver/abi/cann.hpp"
+#include "core/driver/abi/dcmi.hpp"
+#include "core/driver/abi/hal.hpp"
+
+// These moved from libdl to libc in glibc 2.34. Weak references without a version bind to either, and need
+// no libdl in a program that has none; such a program cannot have loaded the driver.
+#pragma weak dlopen
+#pragma weak dlsym
+#pragma weak dlerror
+__asm__(".symver dlopen,dlopen@\n.symver dlsym,dlsym@\n.symver dlerror,dlerror@");
+
+namespace vnpu::limiter {
+namespace {
+
+std::span<const char* const> file_names(Library library) {
+  static constexpr std::array hal_names{hal::library_name};
+  static constexpr std::array dcmi_names{"libdcmi.so"};
+  static constexpr std::array cann_names{"libruntime.so", "libacl_rt_impl.so"};
+  if (library == Library::cann) return cann_names;
+  return library == Library::hal ? hal_names : dcmi_names;
+}
+
+}  // namespace
+
+void* find_next_symbol(Library library, const char* name) {
+  if (&dlopen == nullptr) return nullptr;
+  void* symbol = dlsym(RTLD_NEXT, name);
+  for (const char* file_name : file_names(library)) {
+    // RTLD_NEXT misses a stack that was opened with RTLD_LOCAL. The handle is kept either way, so that the
+    // address stays good. Nothing is ever loaded here: loading the HAL claims the chips.
+    void* handle = dlopen(file_name, RTLD_LAZY | RTLD_NOLOAD);
+    if (symbol == nullptr && handle != nullptr) symbol = dlsym(handle, name);
+  }
+  dlerror();  // Our misses are not the program's errors.
+  return symbol;
+}
+
+int unsupported_status(Library library) {
+  if (library == Library::cann) return cann::not_supported;
+  return library == Library::hal ? hal::not_supported : dcmi::kUnsupported;
+}
+
+}  // namespace vnpu::limiter

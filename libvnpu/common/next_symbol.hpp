@@ -1,0 +1,46 @@
+#pragma once
+
+#include <atomic>
+
+namespace vnpu::limiter {
+
+enum class Library { hal, dcmi, cann };
+
+// The definition that a call would have reached without us, or null.
+[[nodiscard]] void* find_next_symbol(Library library, const char* name);
+
+[[nodiscard]] int unsupported_status(Library library);
+
+// A function of the Ascend stack, found on first use. A miss is not remembered: it may be loaded later.
+template <typename Function>
+class NextSymbol {
+ public:
+  constexpr NextSymbol(Library library, const char* name) : library_(library), name_(name) {}
+
+  [[nodiscard]] Function* get() {
+    Function* function = function_.load(std::memory_order_acquire);
+    if (function == nullptr) [[unlikely]] {
+      function = reinterpret_cast<Function*>(find_next_symbol(library_, name_));
+      function_.store(function, std::memory_order_release);
+    }
+    return function;
+  }
+
+  // Our own export makes a client's test for an optional function come out true, so it may well be missing.
+  template <typename... Arguments>
+  int operator()(Arguments... arguments) {
+    Function* function = get();
+    return function != nullptr ? function(arguments...) : unsupported_status(library_);
+  }
+
+ private:
+  Library library_;
+  const char* name_;
+  std::atomic<Function*> function_ = nullptr;
+};
+
+}  // namespace vnpu::limiter
+
+// Defines real_<name>, with the type of the declaration of <name>.
+#define VNPU_NEXT_SYMBOL(library, name) \
+  constinit ::vnpu::limiter::NextSymbol<decltype(name)> real_##name(::vnpu::limiter::Library::library, #name)
