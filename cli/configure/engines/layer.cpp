@@ -1,0 +1,66 @@
+#include "cli/configure/engines/layer.hpp"
+
+#include <algorithm>
+
+#include "core/base/files.hpp"
+
+namespace vnpu::configure {
+
+std::string Dialect::program_in(const Json& document, const std::string& name) const {
+  const Json& value = lookup(document, below(entry(name), program));
+  // Podman takes a list of candidates.
+  const Json& first = value.is_array() && !value.empty() ? value.front() : value;
+  return first.is_string() ? first.get<std::string>() : "";
+}
+
+Layer read_layer(const std::string& path, const Dialect& dialect) {
+  Layer layer{.path = path, .dialect = dialect};
+  try {
+    layer.text = read_file(path, max_engine_file_bytes);
+    if (layer.text) layer.document = parse_document(dialect.format, {path, *layer.text});
+  } catch (const Error& error) {
+    layer.problem = error;
+  }
+  return layer;
+}
+
+void add_drop_in_folder(Layers& layers, const std::string& folder, std::string_view ending,
+                        const Dialect& dialect) {
+  std::vector<std::string> names = list_directory(folder);
+  const std::string ours = fmt::format("{}.conf", drop_in_stem);
+  std::erase(names, ours);
+  names.insert(std::ranges::lower_bound(names, ours), ours);
+  for (const std::string& name : names) {
+    const std::string path = fmt::format("{}/{}", folder, name);
+    const auto status = stat_path(path);
+    if (name.ends_with(ending) && !(status && S_ISDIR(status->st_mode)))
+      layers.push_back(read_layer(path, dialect));
+  }
+}
+
+bool is_our_drop_in(const Layer& layer) { return base_name(layer.path).starts_with(drop_in_stem); }
+
+Json merged_entry(const Layers& layers, const std::string& name) {
+  Json entry;
+  for (const Layer& layer : layers) {
+    if (!layer.entry(name).is_null()) entry.merge_patch(layer.entry(name));
+  }
+  return entry;
+}
+
+std::string merged_program(const Layers& layers, const std::string& name) {
+  for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) {
+    if (std::string program = layer->dialect.program_in(layer->document, name); !program.empty())
+      return program;
+  }
+  return "";
+}
+
+std::string merged_default(const Layers& layers) {
+  for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) {
+    if (std::string name = layer->default_name(); !name.empty()) return name;
+  }
+  return "";
+}
+
+}  // namespace vnpu::configure

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace vnpu::configure {
+
+// A unified diff that patch(1) applies. An absent text is a file that does not exist.
+[[nodiscard]] std::string unified_diff(const std::string& path, const std::optional<std::string>& before,
+                                       const std::optional<std::string>& after);
+
+}  // namespace vnpu::configure

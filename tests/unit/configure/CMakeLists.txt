@@ -1,0 +1,1 @@
+vnpu_add_gtest(configure_test vnpu_cli)
