@@ -27,6 +27,15 @@ add_busybox() { # rootfs
   printf '%s\n' root:x:0: user:x:1000: >"$1/etc/group"
 }
 
+# What a container was given, in a form that tests can compare.
+add_probes() { # rootfs
+  cat >"$1/usr/local/bin/list-npus" <<'SCRIPT'
+#!/bin/sh
+ls /dev | sed -n 's/^davinci\([0-9]*\)$/\1/p' | sort -n | xargs -r
+SCRIPT
+  chmod +x "$1/usr/local/bin/list-npus"
+}
+
 add_workload() { # rootfs
   local version
   [[ -e $simulator/npu-demo ]] || return 0
@@ -42,6 +51,7 @@ make_rootfs() {
   [[ ! -d $image/rootfs ]] || return 0
   add_busybox "$image/new"
   system_libraries | sort -u | xargs cp -L --parents -t "$image/new"
+  add_probes "$image/new"
   add_workload "$image/new"
   mv "$image/new" "$image/rootfs"
 }

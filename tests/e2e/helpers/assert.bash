@@ -40,7 +40,12 @@ assert_failure() { # [part...]
 refute() { if "$@"; then fail "expected to fail: $*"; fi; }
 
 # Conditions for wait_until, and assertions in their own right.
-prints() { assert_equal "$("${@:2}")" "$1"; }              # text command...
+prints() { # text command...
+  local printed
+  printed=$("${@:2}") || fail "failed with status $?: ${*:2}" "$printed" || return
+  assert_equal "$printed" "$1"
+}
+
 prints_part() { assert_contains "$("${@:2}" 2>&1)" "$1"; } # part command...
 
 wait_until() { # command...

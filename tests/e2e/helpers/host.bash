@@ -19,7 +19,7 @@ slices() { sim_status '.slices[] | "\(.chip) \(.template)"'; }
 # One line of JSON for each lease, or what the filter makes of it.
 leases() { # [jq-filter]
   local file
-  for file in "$LAB_ROOT"/var/lib/vnpu-runtime/leases/*.json; do
+  for file in "${LAB_ROOT:-/no-lab}"/var/lib/vnpu-runtime/leases/*.json; do
     if [[ -e $file ]]; then jq -rc "${1:-.}" "$file"; fi
   done
 }
@@ -31,3 +31,9 @@ assert_nothing_held() { prints '' leases && prints '' slices; }
 configure() { lab_write /etc/vnpu-runtime/config.json <<<"$1"; } # JSON
 
 unconfigure() { lab rm -f /etc/vnpu-runtime/config.json; }
+
+# The command runs its remaining arguments in a container, as `docker exec NAME` does.
+assert_memory_limit() { # GiB command...
+  run "${@:2}" sh -c "npu-demo alloc $(($1 - 1))Gi && echo 'less fits'; npu-demo alloc $(($1 + 1))Gi"
+  assert_failure 'less fits' 207001
+}

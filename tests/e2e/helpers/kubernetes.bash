@@ -13,7 +13,10 @@ device_plugin_up() { # resource chips [NAME=VALUE...]
   lab setsid --fork "$CHECKOUT/tests/device-plugin/device_plugin.py" "$@" &>>"$BATS_FILE_TMPDIR/device-plugin.log"
 }
 
-node_offers() { [[ $(kubectl get node node1 -o json | jq -r --arg name "$1" '.status.allocatable[$name]') == [1-9]* ]]; }
+node_offers() { # resource...
+  kubectl get node node1 -o json | jq -e --argjson wanted "$(json_array "$@")" \
+    '[.status.allocatable[$wanted[]] // "0"] | all(. != "0")' >/dev/null
+}
 
 # Starts a pod of the runtime class "ascend". Its one container, "model", waits until it is told to stop.
 # The filter edits the manifest, and can use:
@@ -34,16 +37,18 @@ start_pod() { # name [jq-filter]
 
 pod_status() { kubectl get pod "$1" -o json | jq -rc ".status | $2"; } # name jq-filter
 
-wait_for_pod() { # name
-  kubectl wait --for=condition=Ready --timeout=120s "pod/$1" >/dev/null || fail "$(pod_status "$1" .)"
+wait_for_pod() { # name...
+  kubectl wait --for=condition=Ready --timeout=120s "${@/#/pod/}" >/dev/null ||
+    fail "$(kubectl get pods -o json | jq -c '.items[].status.containerStatuses')"
 }
 
 in_pod() { kubectl exec "$1" --container "$2" -- "${@:3}"; } # pod container command...
 
-# Why kubelet could not start the pod's container, in the words that `kubectl describe` shows.
-start_error() { # name
-  kubectl wait --for=jsonpath='{.status.phase}'=Failed --timeout=120s "pod/$1" >/dev/null || return
-  pod_status "$1" '.containerStatuses[0].state.terminated.message'
+# The container "model" could not start, and the pod's status says why in these words.
+assert_start_refused() { # name part...
+  local model='.status.containerStatuses[?(@.name=="model")].state.terminated'
+  kubectl wait --for=jsonpath="{$model.reason}"=StartError --timeout=120s "pod/$1" >/dev/null || return
+  assert_contains "$(kubectl get pod "$1" -o jsonpath="{$model.message}")" "${@:2}"
 }
 
 delete_pods() { kubectl delete pods --all --grace-period=1 --timeout=120s >/dev/null; }
