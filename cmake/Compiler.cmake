@@ -17,6 +17,8 @@ add_compile_options(
   -Wno-missing-field-initializers
   # GCC 12 reports an impossible overlap in optimised std::string code (GCC bug 105329).
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+  # From 13 on, GCC takes any reference from a call with a temporary argument for a dangling one.
+  $<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,13>>:-Wno-dangling-reference>
   $<$<BOOL:${VNPU_WERROR}>:-Werror>
   -fstack-protector-strong -ffunction-sections -fdata-sections
   "$<$<CONFIG:Release,RelWithDebInfo,MinSizeRel>:-U_FORTIFY_SOURCE;-D_FORTIFY_SOURCE=2>")

@@ -10,7 +10,8 @@ function(vnpu_add_preloaded_library target name folder)
   # Any use of the C++ runtime fails at link time.
   target_link_options(${target} PRIVATE
     -nodefaultlibs LINKER:-z,defs,-z,nodelete,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-  target_link_libraries(${target} PRIVATE c gcc)
+  # Before glibc 2.28, pthread_atfork comes from a static part of libpthread.
+  target_link_libraries(${target} PRIVATE c pthread gcc)
   vnpu_install(${target} ${VNPU_PRIVATE_DIR} runtime)
 endfunction()
 
