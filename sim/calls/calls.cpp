@@ -1,0 +1,30 @@
+#include "sim/calls/calls.hpp"
+
+#include <algorithm>
+
+namespace vnpu::sim {
+
+int Call::device_at(std::int64_t logic) const {
+  return logic >= 0 && logic < std::ssize(caller.devices) ? caller.devices[logic] : -1;
+}
+
+int Call::logic_of(std::int64_t wanted) const {
+  const auto found = std::ranges::find(caller.devices, wanted);
+  return found == caller.devices.end() ? -1 : static_cast<int>(found - caller.devices.begin());
+}
+
+Reply answer(Machine& machine, Process& caller, const Request& request) {
+  Reply reply;
+  Call call{machine, caller, request, reply.payload};
+  reply.code = is_dcmi_function(request.name()) ? answer_dcmi(call) : answer_hal(call);
+  return reply;
+}
+
+std::vector<std::string> function_names() {
+  std::vector<std::string> names{"driver_open"};
+  add_dcmi_names(names);
+  add_hal_names(names);
+  return names;
+}
+
+}  // namespace vnpu::sim

@@ -1,0 +1,68 @@
+// A process's streams, events and graphs. A handle is an id, and no id is used twice.
+#pragma once
+
+#include <map>
+
+#include "sim/cann/runtime.hpp"
+#include "sim/driver/process_state.hpp"
+#include "sim/protocol.hpp"
+
+namespace vnpu::cann {
+
+struct Work {
+  std::int64_t nanoseconds = 0;
+  std::uint32_t kernels = 0;
+};
+
+// The moment when a stream has finished its first `count` tasks.
+struct Milestone {
+  std::uint32_t stream = 0;
+  std::uint64_t count = 0;
+  std::uint32_t event = 0;
+};
+
+struct StreamState {
+  std::uint32_t id = 0;
+  std::uint32_t device = 0;
+  std::uint64_t submitted = 0;
+  std::uint64_t completed = 0;  // As last heard from the driver.
+  CaptureStatus capture = CaptureStatus::none;
+  Work captured;
+};
+
+struct EventState {
+  bool timed = false;
+  Milestone mark;            // Its latest record; stream 0 if there is none.
+  std::int64_t time_ns = 0;  // 0 until it is known to be reached.
+};
+
+struct Queues {
+  std::map<std::uint32_t, StreamState> streams;
+  std::map<std::uint32_t, std::uint32_t> default_streams;  // By logic id.
+  std::map<std::uint32_t, EventState> events;
+  std::map<std::uint32_t, Work> graphs;
+  sim::TaskRing* ring = nullptr;
+  std::uint32_t last_id = 0;
+
+  void after_fork() { *this = {.last_id = last_id}; }
+  [[nodiscard]] Status add_stream(std::uint32_t device, bool asked_for, std::uint32_t& id);
+  // Null stands for the default stream of the thread's device, which is made at first use.
+  [[nodiscard]] Status find_stream(Stream handle, StreamState*& stream);
+  [[nodiscard]] Status push(StreamState& stream, Work work, std::uint32_t event);
+};
+using LockedQueues = sim::Locked<Queues>;
+
+inline std::uint32_t id_of(void* handle) {
+  return static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(handle));
+}
+inline void* handle_of(std::uintptr_t id) {
+  return reinterpret_cast<void*>(id);
+}  // NOLINT(performance-no-int-to-ptr)
+
+// These ask the driver and need the lock to be free. `reached` is false only if `wait` is.
+[[nodiscard]] Status check_milestone(const Milestone& milestone, bool wait, bool& reached);
+
+// What a capturing stream does not allow spoils the capture, and the driver counts it.
+[[nodiscard]] Status refuse_during_capture(StreamState& stream);
+
+}  // namespace vnpu::cann

@@ -1,0 +1,88 @@
+// libruntime.so: events.
+#include <optional>
+
+#include "sim/cann/kernel.hpp"
+#include "sim/cann/queues.hpp"
+#include "sim/driver/channel.hpp"
+
+namespace vnpu::cann {
+namespace {
+
+std::optional<EventState> find_event(Event event) {
+  const LockedQueues queues;
+  const auto found = queues->events.find(id_of(event));
+  return found == queues->events.end() ? std::nullopt : std::optional(found->second);
+}
+
+// An event that was never recorded counts as complete.
+Status check_event(Event event, bool wait) {
+  const std::optional<EventState> state = find_event(event);
+  if (!state) return invalid_parameter;
+  if (state->mark.stream == 0 || state->time_ns != 0) return ok;
+  bool reached = false;
+  const Status status = check_milestone(state->mark, wait, reached);
+  return status != ok || reached ? status : sim::runtime_code::event_not_complete;
+}
+
+Status event_time(Event event, std::int64_t& time_ns) {
+  const Status status = check_event(event, false);
+  if (status != ok && status != sim::runtime_code::event_not_complete) return status;
+  const EventState state = find_event(event).value_or(EventState{});
+  time_ns = state.time_ns;
+  return state.timed && time_ns != 0 ? ok : sim::runtime_code::event_has_no_time;
+}
+
+}  // namespace
+
+extern "C" {
+
+Status rtEventCreateWithFlag(Event* event, std::uint32_t flag) {
+  if (event == nullptr) return invalid_parameter;
+  std::uint32_t device = 0;
+  if (const Status status = current_logic_id(device); status != ok) return status;
+  const std::uint32_t id = ++LockedQueues()->last_id;
+  if (const hal::Status status = sim::call_driver("event_create", {id})) return from_hal(status);
+  LockedQueues()->events[id] = {.timed = (flag & event_time_line) != 0};
+  *event = handle_of(id);
+  return ok;
+}
+
+Status rtEventCreate(Event* event) { return rtEventCreateWithFlag(event, event_time_line); }
+Status rtEventCreateExWithFlag(Event* event, std::uint32_t flag) {
+  return rtEventCreateWithFlag(event, flag);
+}
+
+Status rtEventDestroy(Event event) {
+  if (LockedQueues()->events.erase(id_of(event)) == 0) return invalid_parameter;
+  return from_hal(sim::call_driver("event_destroy", {id_of(event)}));
+}
+
+Status rtEventRecord(Event event, Stream handle) {
+  const LockedQueues queues;
+  const auto state = queues->events.find(id_of(event));
+  if (state == queues->events.end()) return invalid_parameter;
+  StreamState* stream = nullptr;
+  if (const Status status = queues->find_stream(handle, stream); status != ok) return status;
+  if (stream->capture != CaptureStatus::none) return refuse_during_capture(*stream);
+  if (const Status status = queues->push(*stream, {}, id_of(event)); status != ok) return status;
+  state->second.mark = {stream->id, stream->submitted, id_of(event)};
+  state->second.time_ns = 0;
+  return ok;
+}
+
+Status rtEventSynchronize(Event event) { return check_event(event, true); }
+Status rtEventQuery(Event event) { return check_event(event, false); }
+
+Status rtEventElapsedTime(float* milliseconds, Event start, Event end) {
+  if (milliseconds == nullptr) return invalid_parameter;
+  std::int64_t start_ns = 0;
+  std::int64_t end_ns = 0;
+  if (const Status status = event_time(start, start_ns); status != ok) return status;
+  if (const Status status = event_time(end, end_ns); status != ok) return status;
+  if (end_ns < start_ns) return sim::runtime_code::events_reversed;
+  *milliseconds = static_cast<float>(static_cast<double>(end_ns - start_ns) / 1e6);
+  return ok;
+}
+
+}  // extern "C"
+}  // namespace vnpu::cann

@@ -1,0 +1,63 @@
+#include "sim/daemon/faults.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
+#include "core/driver/abi/dcmi.hpp"
+#include "core/driver/abi/hal.hpp"
+#include "sim/calls/calls.hpp"
+#include "sim/cli/arguments.hpp"
+
+namespace vnpu::sim {
+namespace {
+
+void require_function(const std::string& function) {
+  const std::vector<std::string> names = function_names();
+  if (std::ranges::count(names, function) != 0) return;
+  const std::optional<std::string> likely = closest(function, names);
+  throw Error("cannot set a fault on " + quote(function), "no such function reaches the driver",
+              likely ? "did you mean " + *likely + "?" : "see 'vnpu-sim fault list'");
+}
+
+std::int64_t parse_delay(const std::string& text) {
+  char* end = nullptr;
+  const double seconds = std::strtod(text.c_str(), &end);
+  if (!text.empty() && *end == '\0' && seconds >= 0 && seconds <= 86400)
+    return static_cast<std::int64_t>(seconds * 1e9);
+  throw Error("cannot use delay " + quote(text), "it is not a time from 0 to 86400 seconds",
+              "write it like late=1.5");
+}
+
+}  // namespace
+
+Fault parse_fault(const std::string& function, std::string_view behaviour) {
+  require_function(function);
+  if (behaviour == "hang") return {.kind = Fault::Kind::hang};
+  if (behaviour == "crash") return {.kind = Fault::Kind::crash};
+  if (behaviour == "fail")
+    return {.code = is_dcmi_function(function) ? dcmi::kInternalError : hal::inner_error};
+  if (behaviour.starts_with("fail=")) {
+    return {.code = static_cast<int>(parse_number(behaviour.substr(5), "error code", INT32_MIN, INT32_MAX))};
+  }
+  if (behaviour.starts_with("late=")) {
+    return {.kind = Fault::Kind::late, .delay_ns = parse_delay(std::string(behaviour.substr(5)))};
+  }
+  throw Error("cannot set fault " + quote(behaviour), "it is unknown",
+              "use fail, fail=CODE, hang, crash or late=SECONDS");
+}
+
+std::optional<Fault> Faults::strike(const std::string& function) {
+  const auto found = faults_.find(function);
+  if (found == faults_.end() || found->second.times == 0) return std::nullopt;
+  Fault& fault = found->second;
+  if (fault.after > 0) {
+    --fault.after;
+    return std::nullopt;
+  }
+  if (fault.times > 0) --fault.times;
+  return fault;
+}
+
+}  // namespace vnpu::sim

@@ -1,0 +1,227 @@
+#include "sim/daemon/server.hpp"
+
+#include <fcntl.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+
+#include "core/base/error.hpp"
+#include "core/driver/abi/dcmi.hpp"
+#include "core/driver/abi/hal.hpp"
+#include "sim/calls/calls.hpp"
+#include "sim/daemon/peer.hpp"
+#include "sim/daemon/sockets.hpp"
+
+namespace vnpu::sim {
+namespace {
+
+int failure_code(std::string_view function) {
+  return is_dcmi_function(function) ? dcmi::kInternalError : hal::inner_error;
+}
+
+// Never waits: a caller that does not read its replies must not stop the others.
+void send_reply(int socket, Reply reply, int passed_fd = -1) {
+  iovec data{&reply, sizeof reply};
+  alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
+  msghdr message{.msg_iov = &data, .msg_iovlen = 1};
+  if (passed_fd >= 0) {
+    message.msg_control = control;
+    message.msg_controllen = sizeof control;
+    cmsghdr* header = CMSG_FIRSTHDR(&message);
+    *header = {.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    std::memcpy(CMSG_DATA(header), &passed_fd, sizeof passed_fd);
+  }
+  ::sendmsg(socket, &message, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+// Maps a new ring for the process and returns its file, sealed so that nobody can shrink it under us.
+UniqueFd make_ring(Process& process) {
+  constexpr unsigned close_on_exec_and_sealable = 3;
+  constexpr int add_seals = 1033;
+  constexpr int seal_against_shrinking = 2;
+  UniqueFd file(static_cast<int>(::syscall(SYS_memfd_create, "vnpu-sim-tasks", close_on_exec_and_sealable)));
+  if (::ftruncate(file.get(), sizeof(TaskRing)) != 0 ||
+      ::fcntl(file.get(), add_seals, seal_against_shrinking) != 0)
+    return {};
+  void* memory = ::mmap(nullptr, sizeof(TaskRing), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+  if (memory == MAP_FAILED) return {};
+  process.ring.reset(static_cast<TaskRing*>(memory), [](TaskRing* ring) { ::munmap(ring, sizeof *ring); });
+  return file;
+}
+
+std::vector<std::string> words_of(const std::string& bytes) {
+  std::vector<std::string> words;
+  for (std::size_t start = 0; start < bytes.size(); start += words.back().size() + 1) {
+    words.emplace_back(bytes.c_str() + start);
+  }
+  return words;
+}
+
+}  // namespace
+
+Server::Server(Machine& machine, UniqueFd driver_socket, UniqueFd control_socket)
+    : machine_(machine),
+      driver_socket_(std::move(driver_socket)),
+      control_socket_(std::move(control_socket)),
+      poller_(::epoll_create1(EPOLL_CLOEXEC)) {
+  watch(driver_socket_.get());
+  watch(control_socket_.get());
+}
+
+void Server::watch(int fd) const {
+  epoll_event event{.events = EPOLLIN, .data = {.fd = fd}};
+  if (::epoll_ctl(poller_.get(), EPOLL_CTL_ADD, fd, &event) != 0) throw os_error("watch", "a socket");
+}
+
+void Server::run(const CommandHandler& handler) {
+  while (running_) serve_once(handler);
+}
+
+void Server::serve_once(const CommandHandler& handler) {
+  static std::array<epoll_event, 4096> events;
+  const int count = ::epoll_wait(poller_.get(), events.data(), events.size(), milliseconds_to_wait());
+  const std::span ready(events.data(), std::max(count, 0));
+  // Deaths come first, so that whoever has seen a process die also sees its memory free.
+  for (const epoll_event& event : ready) {
+    if ((event.events & (EPOLLHUP | EPOLLERR)) != 0) disconnect(event.data.fd);
+  }
+  run_late_calls();
+  for (const epoll_event& event : ready) {
+    const int fd = event.data.fd;
+    if (fd == driver_socket_.get()) {
+      accept_callers();
+    } else if (fd == control_socket_.get()) {
+      accept_command(handler);
+    } else if (const auto found = connections_.find(fd); found != connections_.end()) {
+      receive(std::shared_ptr(found->second));
+    }
+  }
+}
+
+int Server::milliseconds_to_wait() const {
+  if (late_calls_.empty()) return -1;
+  return static_cast<int>(
+      std::max<std::int64_t>(0, (late_calls_.begin()->first - monotonic_ns()) / 1'000'000 + 1));
+}
+
+void Server::accept_callers() {
+  while (UniqueFd socket{::accept4(driver_socket_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
+    ucred peer{};
+    socklen_t size = sizeof peer;
+    const int fd = socket.get();
+    if (::getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) continue;
+    watch(fd);
+    connections_[fd] = std::make_shared<Connection>(Connection{std::move(socket), peer.pid, peer.uid});
+  }
+}
+
+void Server::accept_command(const CommandHandler& handler) {
+  const UniqueFd socket(::accept4(control_socket_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+  if (!socket) return;
+  const timeval patience{.tv_sec = 10};
+  ::setsockopt(socket.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+  try {
+    send_and_end(socket.get(), command_succeeded + handler(words_of(receive_until_end(socket.get()))));
+  } catch (const std::exception& error) {
+    send_and_end(socket.get(), command_failed + error_line(error));
+  }
+}
+
+void Server::disconnect(int fd) {
+  const auto found = connections_.find(fd);
+  if (found == connections_.end()) return;
+  const std::shared_ptr<Process> process = found->second->process;
+  found->second->socket = UniqueFd();
+  connections_.erase(found);
+  if (!process) return;
+  if (process->ring) machine_.catch_up(monotonic_ns());
+  machine_.release(*process);
+}
+
+void Server::disconnect_all() {
+  while (!connections_.empty()) disconnect(connections_.begin()->first);
+  late_calls_.clear();
+}
+
+void Server::receive(const std::shared_ptr<Connection>& connection) {
+  const int fd = connection->socket.get();
+  Request request;
+  const ssize_t size = ::recv(fd, &request, sizeof request, 0);
+  if (size < 0 && errno == EAGAIN) return;
+  if (size != sizeof request) return disconnect(fd);
+
+  const std::string function(request.name());
+  ++call_counts_[function];
+  const std::optional<Fault> fault = faults_.strike(function);
+  if (!fault) {
+    execute(*connection, request);
+  } else if (fault->kind == Fault::Kind::late) {
+    late_calls_.emplace(monotonic_ns() + fault->delay_ns, LateCall{connection, request});
+  } else if (fault->kind == Fault::Kind::hang) {
+    connection->hung_in = function;
+  } else {
+    send_reply(fd, {.code = fault->code, .crash = fault->kind == Fault::Kind::crash});
+  }
+}
+
+void Server::execute(Connection& connection, const Request& request) {
+  const int fd = connection.socket.get();
+  try {
+    if (request.name() == "driver_open" || request.name() == "driver_join") {
+      send_reply(fd, {.code = open_driver(connection, request)});
+    } else if (!connection.process) {
+      send_reply(fd, {.code = failure_code(request.name())});
+    } else if (request.name() == "task_ring") {
+      const UniqueFd ring = make_ring(*connection.process);
+      send_reply(fd, {.code = ring ? hal::ok : hal::inner_error}, ring.get());
+    } else {
+      send_reply(fd, answer(machine_, *connection.process, request));
+    }
+  } catch (const std::exception&) {
+    // Such as a slice's node that cannot be made. One call fails; the driver lives on.
+    send_reply(fd, {.code = failure_code(request.name())});
+  }
+}
+
+int Server::open_driver(Connection& connection, const Request& request) {
+  if (!connection.socket || connection.process) return hal::inner_error;
+  if (request.name() == "driver_join") {
+    const auto known = std::ranges::find(machine_.processes(), connection.pid, &Process::pid);
+    if (known == machine_.processes().end()) return hal::inner_error;
+    connection.process = *known;
+    return hal::ok;
+  }
+  const std::shared_ptr<Process> process = inspect_peer(machine_, connection.pid, connection.uid);
+  if (!process) return hal::inner_error;
+  process->nodes = request.payload.as<OpenedNodes>();
+  const int status = machine_.admit(process);
+  if (status == hal::ok) connection.process = process;
+  return status;
+}
+
+// A late call takes effect even if its caller has died. Memory that a dead caller takes counts for nothing.
+void Server::run_late_calls() {
+  while (!late_calls_.empty() && late_calls_.begin()->first <= monotonic_ns()) {
+    const auto due = late_calls_.extract(late_calls_.begin());
+    execute(*due.mapped().connection, due.mapped().request);
+  }
+}
+
+std::size_t Server::hung_calls() const {
+  return std::ranges::count_if(connections_,
+                               [](const auto& entry) { return !entry.second->hung_in.empty(); });
+}
+
+void Server::release_hung_calls() {
+  for (const auto& [fd, connection] : connections_) {
+    const std::string function = std::exchange(connection->hung_in, "");
+    if (!function.empty())
+      send_reply(fd, {.code = is_dcmi_function(function) ? dcmi::kTimeout : hal::inner_error});
+  }
+}
+
+}  // namespace vnpu::sim

@@ -1,0 +1,44 @@
+// The stand-in HAL's line to the daemon, in the place of ioctls. The libraries above it use it too.
+#pragma once
+
+#include <cstdint>
+
+#include "sim/protocol.hpp"
+
+namespace vnpu::sim {
+
+#pragma GCC visibility push(default)
+extern "C" {
+// Returns a HAL code that says whether the driver could be reached. The function's own code is in the reply.
+std::int32_t vnpuSimExchange(const Request* request, Reply* reply);
+// This process's ring of tasks, or null.
+TaskRing* vnpuSimTaskRing();
+
+// Functions of the real HAL that only the CANN stand-ins call.
+std::int32_t drvGetDevNum(std::uint32_t* count);
+std::int32_t halDeviceOpen(std::uint32_t device, void* options, void* result);
+}
+#pragma GCC visibility pop
+
+// Calls a function of the daemon that answers with a HAL code.
+inline std::int32_t call_driver(std::string_view function, const std::array<std::int64_t, 5>& args,
+                                Reply& reply) {
+  const Request request(function, args);
+  const std::int32_t status = vnpuSimExchange(&request, &reply);
+  return status != 0 ? status : reply.code;
+}
+
+inline std::int32_t call_driver(std::string_view function, const std::array<std::int64_t, 5>& args = {}) {
+  Reply reply;
+  return call_driver(function, args, reply);
+}
+
+template <typename T>
+std::int32_t query_driver(std::string_view function, const std::array<std::int64_t, 5>& args, T& result) {
+  Reply reply;
+  const std::int32_t status = call_driver(function, args, reply);
+  if (status == 0) result = reply.payload.as<T>();
+  return status;
+}
+
+}  // namespace vnpu::sim
