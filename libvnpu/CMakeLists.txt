@@ -16,3 +16,4 @@ function(vnpu_add_preloaded_library target name folder)
 endfunction()
 
 vnpu_add_preloaded_library(libvnpu vnpu memory)
+vnpu_add_preloaded_library(libvnpu_compute vnpu-compute compute)

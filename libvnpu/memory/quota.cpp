@@ -66,14 +66,13 @@ void Quota::report(Fault fault) {
 
 void Quota::report_refusal(const Device& device, std::uint64_t pages) {
   if (refusal_reported_.exchange(true)) return;
-  constexpr std::uint64_t mib = 1 << 20;
-  constexpr std::uint64_t pages_per_mib = mib / ledger_v1::page_bytes;
+  constexpr std::uint64_t pages_per_mib = (1 << 20) / ledger_v1::page_bytes;
   const std::uint64_t used = ledger_.used_pages(device.account).value_or(device.account.limit_pages);
   print_notice("vnpu-runtime: cannot allocate %" PRIu64 " MiB on NPU %" PRIu32
                ": the container's memory limit ran out, not the chip (%" PRIu64 " of %" PRIu64
                " MiB in use); use less, or raise ASCEND_VNPU_MEMORY",
                (pages + pages_per_mib - 1) / pages_per_mib, device.limit.device, used / pages_per_mib,
-               device.limit.memory_bytes / mib);
+               device.limit.memory_bytes >> 20);
 }
 
 // Device memory is not inherited, so the child starts with none, in a slot of its own.

@@ -1,0 +1,53 @@
+#include "libvnpu/compute/launch_gate.hpp"
+
+#include <pthread.h>
+
+#include "libvnpu/compute/runtime_calls.hpp"
+#include "libvnpu/container_layout.hpp"
+
+namespace vnpu::limiter {
+namespace {
+
+constinit Schedule container_schedule({.limits = container_layout::limits_file,
+                                       .folder = container_layout::ledger_folder,
+                                       .file = container_layout::schedule_file});
+constinit MeterTable meters;
+[[gnu::tls_model("initial-exec")]] constinit thread_local bool is_launching = false;
+
+// Each device has a default stream of its own. Small numbers are no addresses.
+std::uintptr_t key_of(cann::Stream stream) {
+  if (stream != nullptr) return reinterpret_cast<std::uintptr_t>(stream);
+  return runtime_calls::current_device().value_or(0) + std::uintptr_t{1};
+}
+
+// All that the library does in a program that uses no NPU.
+[[gnu::constructor]] void renew_meters_at_fork() {
+  pthread_atfork([] { container_schedule.before_fork(); }, [] { container_schedule.after_fork_in_parent(); },
+                 [] {
+                   meters.forget_all();
+                   container_schedule.after_fork_in_child();
+                 });
+}
+
+}  // namespace
+
+LaunchGate::LaunchGate(Work work, cann::Stream stream) : stream_(stream) {
+  if (is_launching) return;
+  is_launching = true;
+  entry_ = &meters.lock_meter(key_of(stream));
+  has_joined_run_ = work == Work::kernel && entry_->meter.join_run();
+  if (!has_joined_run_) status_ = entry_->meter.before_launch(container_schedule, work, stream);
+}
+
+LaunchGate::~LaunchGate() {
+  if (entry_ == nullptr) return;
+  if (!has_joined_run_) entry_->meter.after_launch(stream_);
+  entry_->mutex.unlock();
+  is_launching = false;
+}
+
+void before_context_ends() {
+  if (!is_launching) meters.finish_all();
+}
+
+}  // namespace vnpu::limiter

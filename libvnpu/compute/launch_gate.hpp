@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/driver/abi/cann.hpp"
+#include "libvnpu/compute/meter_table.hpp"
+
+namespace vnpu::limiter {
+
+// Stands around one call of a launch function. One launch can pass several hooked layers of CANN, and only
+// the outermost counts.
+class LaunchGate {
+ public:
+  // Sleeps until the container may launch.
+  LaunchGate(Work work, cann::Stream stream);
+  LaunchGate(const LaunchGate&) = delete;
+  LaunchGate& operator=(const LaunchGate&) = delete;
+  ~LaunchGate();
+
+  // Unless it is ok, the launch must not be made.
+  [[nodiscard]] cann::Status status() const { return status_; }
+
+ private:
+  cann::Stream stream_;
+  MeterTable::Entry* entry_ = nullptr;
+  bool has_joined_run_ = false;
+  cann::Status status_ = cann::ok;
+};
+
+void before_context_ends();
+
+}  // namespace vnpu::limiter

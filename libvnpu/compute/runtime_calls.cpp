@@ -1,0 +1,60 @@
+#include "libvnpu/compute/runtime_calls.hpp"
+
+#include "core/driver/abi/hal.hpp"
+#include "libvnpu/common/next_symbol.hpp"
+
+namespace vnpu::limiter::runtime_calls {
+namespace {
+
+using namespace cann;
+using hal::drvDeviceGetPhyIdByIndex;
+
+VNPU_NEXT_SYMBOL(hal, drvDeviceGetPhyIdByIndex);
+VNPU_NEXT_SYMBOL(cann, rtGetDevice);
+VNPU_NEXT_SYMBOL(cann, rtGetVisibleDeviceIdByLogicDeviceId);
+VNPU_NEXT_SYMBOL(cann, rtStreamGetCaptureInfo);
+VNPU_NEXT_SYMBOL(cann, rtEventCreateExWithFlag);
+VNPU_NEXT_SYMBOL(cann, rtEventDestroy);
+VNPU_NEXT_SYMBOL(cann, rtEventRecord);
+VNPU_NEXT_SYMBOL(cann, rtEventQuery);
+VNPU_NEXT_SYMBOL(cann, rtEventElapsedTime);
+
+}  // namespace
+
+std::optional<std::int32_t> current_device() {
+  std::int32_t device = 0;
+  return real_rtGetDevice(&device) == ok ? std::optional(device) : std::nullopt;
+}
+
+Status physical_id_of(std::int32_t device, std::uint32_t& physical_id) {
+  // Despite its name, this turns a position in ASCEND_RT_VISIBLE_DEVICES into the driver's logic id.
+  std::int32_t logic_id = device;
+  const Status status = real_rtGetVisibleDeviceIdByLogicDeviceId(device, &logic_id);
+  if (status != ok && status != not_supported) return status;
+  return real_drvDeviceGetPhyIdByIndex(logic_id, &physical_id) == hal::ok ? ok : driver_error;
+}
+
+bool is_being_captured(Stream stream) {
+  // The default stream cannot be captured.
+  if (stream == nullptr) return false;
+  CaptureStatus status = CaptureStatus::none;
+  Model model = nullptr;
+  return real_rtStreamGetCaptureInfo(stream, &status, &model) == ok && status != CaptureStatus::none;
+}
+
+Status create_event(Event& event) { return real_rtEventCreateExWithFlag(&event, event_time_line); }
+
+void destroy_event(Event event) { real_rtEventDestroy(event); }
+
+bool record(Event event, Stream stream) { return real_rtEventRecord(event, stream) == ok; }
+
+bool is_pending(Event event) { return real_rtEventQuery(event) == event_not_complete; }
+
+std::optional<Nanos> time_between(Event start, Event end) {
+  float milliseconds = 0;
+  if (real_rtEventElapsedTime(&milliseconds, start, end) != ok) return std::nullopt;
+  if (!(milliseconds >= 0 && milliseconds < 1e9F)) return std::nullopt;
+  return static_cast<Nanos>(static_cast<double>(milliseconds) * millisecond);
+}
+
+}  // namespace vnpu::limiter::runtime_calls

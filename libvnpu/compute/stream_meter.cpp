@@ -1,0 +1,166 @@
+#include "libvnpu/compute/stream_meter.hpp"
+
+#include <algorithm>
+
+#include "libvnpu/compute/runtime_calls.hpp"
+
+namespace vnpu::limiter {
+namespace {
+
+// A run that the host takes longer over is cut short: its kernels may have grown, with a wait after each.
+constexpr Nanos slow_run = 20 * millisecond;
+
+// Polls, since the runtime's own wait has no deadline in every version and may spin.
+bool wait_for_event(cann::Event event, Nanos deadline) {
+  Nanos pause = 100 * microsecond;
+  while (runtime_calls::is_pending(event)) {
+    const Nanos current_time = now();
+    if (current_time >= deadline) return false;
+    sleep_until(current_time + pause);
+    pause = std::min(pause * 3 / 2, CostModel::run_time);
+  }
+  return true;
+}
+
+}  // namespace
+
+cann::Status StreamMeter::before_launch(Schedule& schedule, Work work, cann::Stream stream) {
+  afterwards_ = Afterwards::nothing;
+  // A captured launch runs nothing; the replays are timed.
+  if (runtime_calls::is_being_captured(stream)) return cann::ok;
+  if (left_in_run_ > 0 && work == Work::kernel) {
+    continue_run();
+    return cann::ok;
+  }
+  // Without a context the launch fails by itself, with the runtime's own error.
+  const auto device = runtime_calls::current_device();
+  if (!device) return cann::ok;
+  if (left_in_run_ > 0) close_batch(stream);
+  if (const cann::Status status = find_budget(schedule, *device); status != cann::ok) return status;
+  return budget_.is_capped() ? begin_batch(work, stream) : cann::ok;
+}
+
+void StreamMeter::after_launch(cann::Stream stream) {
+  if (afterwards_ == Afterwards::close_batch) close_batch(stream);
+  if (afterwards_ == Afterwards::settle_blocking) {
+    blocking_.closed_at = now();
+    settle(blocking_, blocking_.closed_at - blocking_.opened_at);
+  }
+}
+
+cann::Status StreamMeter::find_budget(Schedule& schedule, std::int32_t device) {
+  std::uint32_t physical_id = 0;
+  if (const cann::Status status = runtime_calls::physical_id_of(device, physical_id); status != cann::ok) {
+    return status;
+  }
+  const auto budget = schedule.budget_of(physical_id);
+  if (!budget) return cann::internal_error;
+  // The address of a destroyed stream can come back on another chip.
+  if (*budget != budget_) finish(0);
+  budget_ = *budget;
+  return cann::ok;
+}
+
+void StreamMeter::continue_run() {
+  ++newest().batch.launches;
+  --left_in_run_;
+  if (const Nanos current_time = coarse_now(); current_time > run_deadline_) {
+    left_in_run_ = model_.pick_up_to(left_in_run_ / 2);
+    run_deadline_ = current_time + slow_run;
+  }
+  if (left_in_run_ == 0) afterwards_ = Afterwards::close_batch;
+}
+
+cann::Status StreamMeter::begin_batch(Work work, cann::Stream stream) {
+  Batch::Kind kind = work == Work::kernel ? Batch::Kind::sample : Batch::Kind::graph;
+  settle_down_to(0, 0);
+  if (work == Work::blocking_graph) {
+    blocking_ = pay_and_wait(kind, 1);
+    afterwards_ = Afterwards::settle_blocking;
+    return cann::ok;
+  }
+  if (count_ > 0 && newest().batch.kind == kind && !model_.can_predict(kind) && !has_lost_patience_) {
+    has_lost_patience_ = !settle_down_to(0, now() + patience);
+  }
+  if (count_ == batches_.size() && !settle_down_to(count_ - 1, now() + patience)) {
+    // The newest batch grows by this launch, and all its time will count.
+    newest().batch.kind = Batch::Kind::graph;
+    afterwards_ = Afterwards::close_batch;
+    return cann::ok;
+  }
+  const std::uint32_t run_length = work == Work::kernel && has_just_sampled_ ? model_.choose_run_length() : 0;
+  if (run_length > 0) kind = Batch::Kind::run;
+  if (work == Work::kernel) has_just_sampled_ = run_length == 0;
+  return open_batch(kind, std::max(run_length, 1U), stream);
+}
+
+cann::Status StreamMeter::open_batch(Batch::Kind kind, std::uint32_t launches, cann::Stream stream) {
+  TimedBatch& timed = unsettled(count_);
+  for (cann::Event* event : {&timed.start, &timed.end}) {
+    const cann::Status status = *event != nullptr ? cann::ok : runtime_calls::create_event(*event);
+    if (status != cann::ok) return status;
+  }
+  timed.batch = pay_and_wait(kind, launches);
+  if (!runtime_calls::record(timed.start, stream)) {
+    budget_.correct(-timed.batch.prepaid, now());
+    finish(0);
+    return cann::ok;
+  }
+  ++count_;
+  left_in_run_ = launches - 1;
+  run_deadline_ = timed.batch.opened_at + slow_run;
+  if (left_in_run_ == 0) afterwards_ = Afterwards::close_batch;
+  return cann::ok;
+}
+
+Batch StreamMeter::pay_and_wait(Batch::Kind kind, std::uint32_t launches) {
+  Batch batch{.kind = kind, .launches = 1, .prepaid = model_.predict(kind, launches), .opened_at = now()};
+  const Nanos start = budget_.book(batch.prepaid, batch.opened_at);
+  if (start > batch.opened_at) {
+    sleep_until(start);
+    batch.opened_at = now();
+  }
+  return batch;
+}
+
+void StreamMeter::close_batch(cann::Stream stream) {
+  left_in_run_ = 0;
+  if (runtime_calls::record(newest().end, stream)) {
+    newest().batch.closed_at = now();
+  } else {
+    --count_;
+  }
+}
+
+bool StreamMeter::settle_down_to(std::size_t count, Nanos deadline) {
+  while (count_ > count) {
+    const TimedBatch& timed = unsettled(0);
+    if (!wait_for_event(timed.end, deadline)) return false;
+    // A batch that cannot be measured has cost what was paid for it.
+    if (const auto elapsed = runtime_calls::time_between(timed.start, timed.end))
+      settle(timed.batch, *elapsed);
+    oldest_ = (oldest_ + 1) % batches_.size();
+    --count_;
+  }
+  return true;
+}
+
+void StreamMeter::settle(const Batch& batch, Nanos elapsed) {
+  const Nanos current_time = now();
+  const Cost cost = model_.measure(batch, elapsed, current_time);
+  const Nanos used = budget_.note_busy(cost.busy_from, cost.busy_until) + cost.scattered;
+  budget_.correct(used - batch.prepaid, current_time);
+}
+
+void StreamMeter::finish(Nanos deadline) {
+  // An open run has no end to wait for, and its stream may be gone.
+  if (left_in_run_ > 0) --count_;
+  settle_down_to(0, deadline);
+  for (const TimedBatch& timed : batches_) {
+    if (timed.start != nullptr) runtime_calls::destroy_event(timed.start);
+    if (timed.end != nullptr) runtime_calls::destroy_event(timed.end);
+  }
+  *this = {};
+}
+
+}  // namespace vnpu::limiter

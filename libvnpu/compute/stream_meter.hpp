@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "core/driver/abi/cann.hpp"
+#include "libvnpu/compute/budget.hpp"
+#include "libvnpu/compute/cost_model.hpp"
+#include "libvnpu/compute/schedule.hpp"
+
+namespace vnpu::limiter {
+
+enum class Work {
+  kernel,
+  graph,
+  blocking_graph,  // Names no stream, and returns when it is done.
+};
+
+// Times and paces the launches of one stream. A batch is paid for before it starts, at a predicted price, and
+// the difference is settled by a later launch; so there is no thread, and a process that dies has paid.
+// The stream is only touched during a launch on it, when it is known to exist. One thread at a time.
+class StreamMeter {
+ public:
+  // Whether a kernel simply joins the open run. It then needs neither of the two calls below.
+  [[nodiscard]] bool join_run() {
+    if (left_in_run_ <= 1 || coarse_now() > run_deadline_) return false;
+    --left_in_run_;
+    ++newest().batch.launches;
+    return true;
+  }
+
+  // Sleeps until the container may launch. After a failure the launch must not be made.
+  [[nodiscard]] cann::Status before_launch(Schedule& schedule, Work work, cann::Stream stream);
+  void after_launch(cann::Stream stream);
+
+  // Settles what finishes by the deadline, destroys the events and starts afresh.
+  void finish(Nanos deadline);
+
+  // No wait for the device is longer: its work may depend on a launch that this thread has yet to make.
+  static constexpr Nanos patience = second;
+
+ private:
+  struct TimedBatch {
+    Batch batch;
+    cann::Event start = nullptr;
+    cann::Event end = nullptr;
+  };
+  enum class Afterwards { nothing, close_batch, settle_blocking };
+
+  [[nodiscard]] TimedBatch& unsettled(std::size_t index) {
+    return batches_[(oldest_ + index) % batches_.size()];
+  }
+  [[nodiscard]] TimedBatch& newest() { return unsettled(count_ - 1); }
+
+  [[nodiscard]] cann::Status find_budget(Schedule& schedule, std::int32_t device);
+  void continue_run();
+  [[nodiscard]] cann::Status begin_batch(Work work, cann::Stream stream);
+  [[nodiscard]] cann::Status open_batch(Batch::Kind kind, std::uint32_t launches, cann::Stream stream);
+  [[nodiscard]] Batch pay_and_wait(Batch::Kind kind, std::uint32_t launches);
+  void close_batch(cann::Stream stream);
+  bool settle_down_to(std::size_t count, Nanos deadline);
+  void settle(const Batch& batch, Nanos elapsed);
+
+  Budget budget_;
+  CostModel model_;
+  // Bounds how far the host runs ahead of what has been measured.
+  std::array<TimedBatch, 8> batches_{};
+  std::size_t oldest_ = 0;
+  std::size_t count_ = 0;
+  Batch blocking_;
+  // Above zero while the newest batch is an open run.
+  std::uint32_t left_in_run_ = 0;
+  Nanos run_deadline_ = 0;
+  bool has_just_sampled_ = false;
+  bool has_lost_patience_ = false;
+  Afterwards afterwards_ = Afterwards::nothing;
+};
+
+}  // namespace vnpu::limiter
