@@ -10,6 +10,9 @@ constexpr std::uint32_t samples_in_mean = 16;
 // If the host took longer than this between a sample's events, it was probably preempted.
 constexpr Nanos prompt_launch = 50 * microsecond;
 
+// Below this, the events would take a noticeable part of the time that they measure.
+constexpr Nanos briefest_run = 400 * microsecond;
+
 }  // namespace
 
 bool CostModel::can_predict(Batch::Kind kind) const {
@@ -28,6 +31,7 @@ Cost CostModel::measure(const Batch& batch, Nanos elapsed, Nanos current_time) {
   // Once the last launch was queued, the stream had no reason to idle.
   const Nanos certain = std::clamp(end - batch.closed_at, Nanos{0}, elapsed);
   const Nanos busy = estimate(batch, certain, elapsed);
+  if (batch.kind == Batch::Kind::run && batch.launches > 1) last_run_was_guessed_ = certain < busy * 3 / 4;
   if (busy == elapsed) return {end - elapsed, end};
   return {end - certain, end, busy - certain};
 }
@@ -45,11 +49,18 @@ Nanos CostModel::estimate(const Batch& batch, Nanos certain, Nanos elapsed) {
   return last_kernel_;
 }
 
-std::uint32_t CostModel::choose_run_length() {
-  // Runs start short: the first kernels of a program say little about the rest.
-  const Nanos by_evidence = std::min(Nanos{1} << samples_, Nanos{longest_run});
-  const Nanos by_time = 2 * run_time / std::max(mean_kernel_, Nanos{1});
-  return samples_ == 0 ? 0 : pick_up_to(static_cast<std::uint32_t>(std::min(by_evidence, by_time)));
+// Runs start short, since a program's first kernels say little about the rest. They shrink again while their
+// cost is mostly a guess and the cap holds the program back: more events then delay nothing.
+std::uint32_t CostModel::choose_run_length(bool is_held_back) {
+  if (samples_ == 0) return 0;
+  const auto kernels_in = [this](Nanos time) {
+    return static_cast<std::uint32_t>(std::min(time / std::max(mean_kernel_, Nanos{1}), Nanos{longest_run}));
+  };
+  const std::uint32_t wanted = is_held_back && last_run_was_guessed_
+                                   ? std::max(run_limit_ / 2, kernels_in(briefest_run))
+                                   : kernels_in(2 * run_time);
+  run_limit_ = std::min(wanted, 2 * run_limit_ + 1);
+  return pick_up_to(run_limit_);
 }
 
 std::uint32_t CostModel::pick_up_to(std::uint32_t most) {

@@ -42,7 +42,7 @@ class CostModel {
   [[nodiscard]] Cost measure(const Batch& batch, Nanos elapsed, Nanos current_time);
 
   // The number of kernels before the next sample, which may be none.
-  [[nodiscard]] std::uint32_t choose_run_length();
+  [[nodiscard]] std::uint32_t choose_run_length(bool is_held_back);
   // From 0 to `most`, so that samples do not fall into step with the program's loop.
   [[nodiscard]] std::uint32_t pick_up_to(std::uint32_t most);
 
@@ -54,6 +54,8 @@ class CostModel {
   Nanos last_graph_ = 0;
   Nanos stream_idle_at_ = 0;
   std::uint32_t samples_ = 0;
+  std::uint32_t run_limit_ = 0;
+  bool last_run_was_guessed_ = false;
   bool has_timed_graph_ = false;
   std::uint64_t random_ = 0;
 };

@@ -88,7 +88,8 @@ cann::Status StreamMeter::begin_batch(Work work, cann::Stream stream) {
     afterwards_ = Afterwards::close_batch;
     return cann::ok;
   }
-  const std::uint32_t run_length = work == Work::kernel && has_just_sampled_ ? model_.choose_run_length() : 0;
+  const std::uint32_t run_length =
+      work == Work::kernel && has_just_sampled_ ? model_.choose_run_length(is_held_back_) : 0;
   if (run_length > 0) kind = Batch::Kind::run;
   if (work == Work::kernel) has_just_sampled_ = run_length == 0;
   return open_batch(kind, std::max(run_length, 1U), stream);
@@ -116,6 +117,7 @@ cann::Status StreamMeter::open_batch(Batch::Kind kind, std::uint32_t launches, c
 Batch StreamMeter::pay_and_wait(Batch::Kind kind, std::uint32_t launches) {
   Batch batch{.kind = kind, .launches = 1, .prepaid = model_.predict(kind, launches), .opened_at = now()};
   const Nanos start = budget_.book(batch.prepaid, batch.opened_at);
+  is_held_back_ = start > batch.opened_at - Budget::saving_window / 2;
   if (start > batch.opened_at) {
     sleep_until(start);
     batch.opened_at = now();

@@ -71,6 +71,7 @@ class StreamMeter {
   // Above zero while the newest batch is an open run.
   std::uint32_t left_in_run_ = 0;
   Nanos run_deadline_ = 0;
+  bool is_held_back_ = false;
   bool has_just_sampled_ = false;
   bool has_lost_patience_ = false;
   Afterwards afterwards_ = Afterwards::nothing;
