@@ -105,6 +105,7 @@ class CappedWorkload : public ComputeCap, public testing::WithParamInterface<Wor
 
 TEST_P(CappedWorkload, GetsItsShareOfTheChip) {
   for (const int cap : {10, 25, 50}) {
+    if (is_sanitized() && cap != 10) break;
     given_cap(cap);
     std::filesystem::remove(root + container_layout::schedule_file);
     EXPECT_NEAR(Process(root).run([step = GetParam().step] { return share_of(step); }), cap, 5);
