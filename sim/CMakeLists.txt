@@ -6,8 +6,8 @@ add_library(vnpu_sim_host STATIC ${sources} cli/arguments.cpp cli/setup.cpp)
 target_link_libraries(vnpu_sim_host PUBLIC vnpu_core)
 set_target_properties(vnpu_sim_host PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(daemon/status.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-# It runs for every kernel launched, so even a debug build optimises it.
-set_source_files_properties(machine/timeline.cpp PROPERTIES COMPILE_OPTIONS -O2)
+# These run for every kernel launched, so even a debug build optimises them.
+set_source_files_properties(machine/machine.cpp machine/timeline.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 add_executable(vnpu-sim cli/main.cpp)
 target_link_libraries(vnpu-sim PRIVATE vnpu_sim_host)

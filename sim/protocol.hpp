@@ -107,9 +107,9 @@ struct TaskRing {
 
 // The answer to "stream_progress".
 struct Progress {
-  std::uint64_t completed;    // Tasks of the stream.
-  std::int64_t remaining_ns;  // The least time until the task asked about is done.
-  std::int64_t event_ns;      // When the stream passed the event asked about.
+  std::uint64_t completed;   // Tasks of the stream.
+  std::int64_t earliest_ns;  // The earliest time at which the task asked about can be done.
+  std::int64_t event_ns;     // When the stream passed the event asked about.
 };
 
 inline std::int64_t monotonic_ns() {

@@ -87,12 +87,14 @@ int destroy_stream(Call& call) {
 
 // Arguments: stream, count of tasks, event. A stream that is gone has finished everything.
 int stream_progress(Call& call) {
-  call.machine.catch_up(monotonic_ns());
+  const std::int64_t now = monotonic_ns();
+  call.machine.catch_up(now);
   const auto count = static_cast<std::uint64_t>(call.arg(1));
   Progress progress{.completed = count};
   const auto stream = call.caller.streams.find(static_cast<std::uint32_t>(call.arg(0)));
-  if (stream != call.caller.streams.end())
-    progress = {stream->second.completed, stream->second.work_until(count)};
+  if (stream != call.caller.streams.end()) {
+    progress = {stream->second.completed, now + stream->second.work_until(count)};
+  }
   const auto event = call.caller.events.find(static_cast<std::uint32_t>(call.arg(2)));
   if (event != call.caller.events.end()) progress.event_ns = event->second;
   return call.give(progress);

@@ -23,6 +23,8 @@ std::tuple_element_t<Index, std::tuple<Parameters...>> parameter_of(Status (*)(P
 #define PARAMETERS_6(name) PARAMETERS_5(name), P(name, 5)
 #define PARAMETERS_7(name) PARAMETERS_6(name), P(name, 6)
 #define PARAMETERS_8(name) PARAMETERS_7(name), P(name, 7)
+#define PARAMETERS_9(name) PARAMETERS_8(name), P(name, 8)
+#define PARAMETERS_10(name) PARAMETERS_9(name), P(name, 9)
 #define VALUES_0
 #define VALUES_1 p0
 #define VALUES_2 VALUES_1, p1
@@ -32,6 +34,8 @@ std::tuple_element_t<Index, std::tuple<Parameters...>> parameter_of(Status (*)(P
 #define VALUES_6 VALUES_5, p5
 #define VALUES_7 VALUES_6, p6
 #define VALUES_8 VALUES_7, p7
+#define VALUES_9 VALUES_8, p8
+#define VALUES_10 VALUES_9, p9
 #define FORWARD(name, count) \
   decltype(name) name##Impl; \
   Status name(PARAMETERS_##count(name)) { return name##Impl(VALUES_##count); }
@@ -89,6 +93,13 @@ FORWARD(aclrtLaunchKernelWithConfig, 6)
 FORWARD(aclrtLaunchKernelWithHostArgs, 8)
 FORWARD(aclmdlRIExecuteAsync, 2)
 FORWARD(aclmdlRIExecute, 2)
+
+decltype(aclrtLaunchKernelWithArgsArrayImpl) aclrtLaunchKernelWithArgsArray;
+decltype(aclrtLaunchSIMTKernelWithArgsArrayImpl) aclrtLaunchSIMTKernelWithArgsArray;
+decltype(aclrtLaunchSIMTKernelWithHostArgsImpl) aclrtLaunchSIMTKernelWithHostArgs;
+FORWARD(aclrtLaunchKernelWithArgsArray, 5)
+FORWARD(aclrtLaunchSIMTKernelWithArgsArray, 7)
+FORWARD(aclrtLaunchSIMTKernelWithHostArgs, 10)
 }
 #pragma GCC visibility pop
 

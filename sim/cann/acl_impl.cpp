@@ -162,6 +162,22 @@ Status aclrtLaunchKernelWithHostArgsImpl(void* function, std::uint32_t blocks, S
 Status aclmdlRIExecuteAsyncImpl(Model model, Stream stream) { return rtModelExecute(model, stream, 0); }
 Status aclmdlRIExecuteImpl(Model model, std::int32_t timeout) { return rtsModelExecute(model, timeout); }
 
+Status aclrtLaunchKernelWithArgsArrayImpl(void* function, std::uint32_t blocks, Stream stream, void* config,
+                                          void* args) {
+  return rtLaunchKernelWithArgsArray(function, blocks, stream, config, args);
+}
+Status aclrtLaunchSIMTKernelWithArgsArrayImpl(void* function, Dim3 grid, Dim3 block, std::size_t buffer_size,
+                                              Stream stream, void* config, void* args) {
+  return rtLaunchSIMTKernelWithArgsArray(function, grid, block, buffer_size, stream, config, args);
+}
+Status aclrtLaunchSIMTKernelWithHostArgsImpl(void* function, Dim3 grid, Dim3 block, std::size_t buffer_size,
+                                             Stream stream, void* config, void* args, std::size_t args_size,
+                                             void* placeholders, std::size_t placeholder_count) {
+  return rtLaunchSIMTKernelWithHostArgs(function, grid, block, buffer_size, stream, config, args,
+                                        static_cast<std::uint32_t>(args_size), placeholders,
+                                        static_cast<std::uint32_t>(placeholder_count));
+}
+
 }  // extern "C"
 #pragma GCC visibility pop
 

@@ -28,8 +28,6 @@ inline constexpr std::int32_t event_has_no_time =
 inline constexpr std::int32_t events_reversed = 107007;
 inline constexpr std::int32_t stream_not_captured = 107029;
 inline constexpr std::int32_t capture_invalidated = 507903;
-inline constexpr std::int32_t stream_not_complete = 507004;  // From rtStreamQuery.
-inline constexpr std::int32_t event_not_complete = 507006;   // From rtEventQuery.
 }  // namespace runtime_code
 
 }  // namespace vnpu::sim

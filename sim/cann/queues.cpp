@@ -66,15 +66,16 @@ Status check_milestone(const Milestone& milestone, bool wait, bool& reached) {
   const std::array<std::int64_t, 5> args{milestone.stream, static_cast<std::int64_t>(milestone.count),
                                          milestone.event};
   while (true) {
+    const std::int64_t asked_ns = sim::monotonic_ns();
     sim::Progress progress{};
     if (const hal::Status status = sim::query_driver("stream_progress", args, progress))
       return from_hal(status);
     note_progress(milestone, progress);
     reached = progress.completed >= milestone.count;
     if (reached || !wait) return ok;
-    const std::int64_t sleep_ns = std::max(progress.remaining_ns, shortest_sleep_ns);
-    const timespec span{sleep_ns / 1'000'000'000, sleep_ns % 1'000'000'000};
-    ::nanosleep(&span, nullptr);
+    const std::int64_t wake_ns = std::max(progress.earliest_ns, asked_ns + shortest_sleep_ns);
+    const timespec wake{wake_ns / 1'000'000'000, wake_ns % 1'000'000'000};
+    ::clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &wake, nullptr);
   }
 }
 

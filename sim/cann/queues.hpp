@@ -31,6 +31,7 @@ struct StreamState {
 };
 
 struct EventState {
+  std::uint32_t device = 0;
   bool timed = false;
   Milestone mark;            // Its latest record; stream 0 if there is none.
   std::int64_t time_ns = 0;  // 0 until it is known to be reached.
@@ -55,9 +56,7 @@ using LockedQueues = sim::Locked<Queues>;
 inline std::uint32_t id_of(void* handle) {
   return static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(handle));
 }
-inline void* handle_of(std::uintptr_t id) {
-  return reinterpret_cast<void*>(id);
-}  // NOLINT(performance-no-int-to-ptr)
+inline void* handle_of(std::uintptr_t id) { return reinterpret_cast<void*>(id); }
 
 // These ask the driver and need the lock to be free. `reached` is false only if `wait` is.
 [[nodiscard]] Status check_milestone(const Milestone& milestone, bool wait, bool& reached);

@@ -37,6 +37,7 @@ extern const int allocation_rounds;
 [[nodiscard]] Status replay(Model model, Stream stream);
 [[nodiscard]] Status replay_and_wait(Model model, Stream stream);
 void destroy_streams_on(std::uint32_t logic_id);
+void destroy_events_on(std::uint32_t logic_id);
 
 #pragma GCC visibility push(default)
 extern "C" {

@@ -63,7 +63,9 @@ Status reset_device(std::int32_t user_id, bool force) {
     if (references > 0) return ok;
   }
   destroy_streams_on(logic_id);
-  return from_hal(hal::halDeviceClose(logic_id, nullptr));
+  destroy_events_on(logic_id);
+  hal::CloseOptions options{hal::close_everything};
+  return from_hal(hal::halDeviceClose(logic_id, &options));
 }
 
 }  // namespace
@@ -126,6 +128,9 @@ Status rtSetDevice(std::int32_t device) {
 }
 
 Status rtDeviceReset(std::int32_t device) { return reset_device(device, false); }
+Status rtDeviceResetEx(std::int32_t device) { return reset_device(device, false); }
+Status rtDeviceResetWithoutTsd(std::int32_t device) { return reset_device(device, false); }
+Status rtsResetDevice(std::int32_t device) { return reset_device(device, false); }
 Status rtDeviceResetForce(std::int32_t device) { return reset_device(device, true); }
 
 Status rtGetDevice(std::int32_t* device) {

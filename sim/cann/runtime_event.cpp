@@ -21,18 +21,26 @@ Status check_event(Event event, bool wait) {
   if (state->mark.stream == 0 || state->time_ns != 0) return ok;
   bool reached = false;
   const Status status = check_milestone(state->mark, wait, reached);
-  return status != ok || reached ? status : sim::runtime_code::event_not_complete;
+  return status != ok || reached ? status : event_not_complete;
 }
 
 Status event_time(Event event, std::int64_t& time_ns) {
   const Status status = check_event(event, false);
-  if (status != ok && status != sim::runtime_code::event_not_complete) return status;
+  if (status != ok && status != event_not_complete) return status;
   const EventState state = find_event(event).value_or(EventState{});
   time_ns = state.time_ns;
   return state.timed && time_ns != 0 ? ok : sim::runtime_code::event_has_no_time;
 }
 
 }  // namespace
+
+void destroy_events_on(std::uint32_t logic_id) {
+  std::erase_if(LockedQueues()->events, [&](const auto& entry) {
+    if (entry.second.device != logic_id) return false;
+    sim::call_driver("event_destroy", {entry.first});
+    return true;
+  });
+}
 
 extern "C" {
 
@@ -42,7 +50,7 @@ Status rtEventCreateWithFlag(Event* event, std::uint32_t flag) {
   if (const Status status = current_logic_id(device); status != ok) return status;
   const std::uint32_t id = ++LockedQueues()->last_id;
   if (const hal::Status status = sim::call_driver("event_create", {id})) return from_hal(status);
-  LockedQueues()->events[id] = {.timed = (flag & event_time_line) != 0};
+  LockedQueues()->events[id] = {.device = device, .timed = (flag & event_time_line) != 0};
   *event = handle_of(id);
   return ok;
 }

@@ -1,7 +1,6 @@
 // libruntime.so: the launch functions. They differ only in where the Kernel and the stream stand.
 #include "sim/cann/runtime.hpp"
 
-// NOLINTBEGIN(readability-named-parameter)
 namespace vnpu::cann {
 extern "C" {
 
@@ -87,25 +86,13 @@ Status rtFusionLaunch(void*, Stream stream, void* args) { return launch(args, st
 Status rtLaunchKernelWithArgsArray(void*, std::uint32_t, Stream stream, void*, void* args) {
   return launch(args, stream);
 }
-Status aclrtLaunchKernelWithArgsArrayImpl(void*, std::uint32_t, Stream stream, void*, void* args) {
-  return launch(args, stream);
-}
 Status rtLaunchSIMTKernelWithArgsArray(void*, Dim3, Dim3, std::size_t, Stream stream, void*, void* args) {
-  return launch(args, stream);
-}
-Status aclrtLaunchSIMTKernelWithArgsArrayImpl(void*, Dim3, Dim3, std::size_t, Stream stream, void*,
-                                              void* args) {
   return launch(args, stream);
 }
 Status rtLaunchSIMTKernelWithHostArgs(void*, Dim3, Dim3, std::size_t, Stream stream, void*, void* args,
                                       std::uint32_t, void*, std::uint32_t) {
   return launch(args, stream);
 }
-Status aclrtLaunchSIMTKernelWithHostArgsImpl(void*, Dim3, Dim3, std::size_t, Stream stream, void*, void* args,
-                                             std::size_t, void*, std::size_t) {
-  return launch(args, stream);
-}
 
 }  // extern "C"
 }  // namespace vnpu::cann
-// NOLINTEND(readability-named-parameter)

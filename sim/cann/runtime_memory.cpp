@@ -61,9 +61,7 @@ hal::Pool pool_of(MemPool handle) {
   return {bits >> pool_id_shift, static_cast<std::uint32_t>(bits & hal::flag::device_mask)};
 }
 
-void* pointer_to(std::uintptr_t bits) {
-  return reinterpret_cast<void*>(bits);
-}  // NOLINT(performance-no-int-to-ptr)
+void* pointer_to(std::uintptr_t bits) { return reinterpret_cast<void*>(bits); }
 
 hal::MemHandle* hal_handle(MemHandle handle) { return static_cast<hal::MemHandle*>(handle); }
 hal::MemHandle** hal_handle_out(MemHandle* handle) { return reinterpret_cast<hal::MemHandle**>(handle); }

@@ -49,7 +49,7 @@ Status check_stream(Stream handle, bool wait) {
   }
   bool reached = false;
   const Status status = check_milestone(end, wait, reached);
-  return status != ok || reached ? status : sim::runtime_code::stream_not_complete;
+  return status != ok || reached ? status : stream_not_complete;
 }
 
 std::vector<Stream> streams_on(std::uint32_t logic_id) {

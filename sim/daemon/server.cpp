@@ -155,7 +155,8 @@ void Server::receive(const std::shared_ptr<Connection>& connection) {
   if (size != sizeof request) return disconnect(fd);
 
   const std::string function(request.name());
-  ++call_counts_[function];
+  static const std::vector<std::string> known = function_names();
+  if (call_counts_.contains(function) || std::ranges::count(known, function) != 0) ++call_counts_[function];
   const std::optional<Fault> fault = faults_.strike(function);
   if (!fault) {
     execute(*connection, request);

@@ -77,6 +77,7 @@ std::string status_json(Machine& machine, const Server& server) {
   machine.sweep();
   machine.catch_up(now);
   Json status{{"model", std::string(machine.model.key)},
+              {"pid", ::getpid()},
               {"now_us", now / 1000},
               {"calls", server.call_counts()},
               {"hung_calls", server.hung_calls()},

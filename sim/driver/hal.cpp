@@ -45,7 +45,7 @@ struct Heap {
   void* new_address(std::uint64_t size) {
     if (auto reused = freed_by_size.extract(size)) return reused.mapped();
     next_address += size;
-    return reinterpret_cast<void*>(next_address - size);  // NOLINT(performance-no-int-to-ptr)
+    return reinterpret_cast<void*>(next_address - size);
   }
   void after_fork() { *this = {.next_address = next_address}; }
 };
@@ -243,7 +243,9 @@ Status halMemPoolDestroy(Pool pool) {
   return entry ? settle("halMemPoolDestroy", entry.mapped()) : invalid_value;
 }
 
-Status halDeviceClose(std::uint32_t device, CloseOptions* /*options*/) {
+Status halDeviceClose(std::uint32_t device, CloseOptions* options) {
+  if (options != nullptr && options->scope != close_everything) return require_device(device);
+
   return close_device("halDeviceClose", device);
 }
 Status drvMemDeviceClose(std::uint32_t device) { return close_device("drvMemDeviceClose", device); }
