@@ -15,6 +15,13 @@
 #include "sim/daemon/peer.hpp"
 #include "sim/daemon/sockets.hpp"
 
+// The headers that go with glibc 2.17 are older than this call.
+#if !defined(SYS_memfd_create) && defined(__x86_64__)
+#define SYS_memfd_create 319
+#elif !defined(SYS_memfd_create) && defined(__aarch64__)
+#define SYS_memfd_create 279
+#endif
+
 namespace vnpu::sim {
 namespace {
 

@@ -175,6 +175,8 @@ std::optional<int> change(const std::vector<Npu>& npus, Options& options) {
 }
 
 int run_smi(const std::vector<std::string>& words) {
+  if (words.size() == 1 && (words[0] == "--help" || words[0] == "-h"))
+    return std::fputs(smi_usage, stdout) < 0 ? 1 : 0;
   std::optional<Options> options = parse_options(words);
   if (!options || words.empty() || (words[0] != "info" && words[0] != "set")) return refuse_usage();
   std::vector<Npu> npus;

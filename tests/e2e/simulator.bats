@@ -1,0 +1,241 @@
+#!/usr/bin/env bats
+# The simulated host by itself. Containers here get their nodes and mounts by hand and run under plain runc.
+load helpers/all
+
+SIMULATOR=/usr/local/lib/vnpu-sim
+DRIVER=/usr/local/Ascend/driver
+
+setup_file() { lab_up; }
+
+setup() {
+  skip_if_lacking
+  sim_up 910B3 4
+}
+
+teardown() { lab_sh 'runc list -q | xargs -r -n1 runc delete --force'; }
+
+demo() { lab LD_LIBRARY_PATH="$SIMULATOR/cann-8.5" "$SIMULATOR/npu-demo" "$@"; }
+
+# A bundle as the hand-written recipes make it.
+bundle_with() { # "device..." command...
+  new_bundle "${@:2}"
+  edit_spec '([$devices | split(" ")[] | {path: "/dev/davinci\(.)", minor: tonumber}] +
+      (["davinci_manager", "devmm_svm", "hisi_hdc"] | to_entries | map({path: "/dev/\(.value)", minor: (2000 + .key)}))
+      | map(. + {type: "c", major: 60})) as $nodes
+    | .linux.devices = ($nodes | map(.fileMode = 438))
+    | .linux.resources.devices += ($nodes | map({allow: true, type, major, minor, access: "rwm"}))
+    | .mounts += (["\($driver)/lib64", "/usr/local/bin/npu-smi"] | map({source: ., destination: ., options: ["bind", "ro"]}))
+    | .process.env[1] += ":\($driver)/lib64/common:\($driver)/lib64/driver"' --arg driver "$DRIVER" --arg devices "$1"
+}
+
+run_plain() { lab runc run --bundle "$BUNDLE" "$CONTAINER" </dev/null; }
+
+start_plain() { lab_detached runc run --detach --bundle "$BUNDLE" "$CONTAINER"; }
+
+@test "every model comes up with its own nodes and files, and goes down without a trace" {
+  local list='find /dev /etc /opt /usr/local/{Ascend,bin,dcmi,sbin} /var/lib/vnpu-sim 2>/dev/null | sort || true'
+  sim down
+  before=$(lab_sh "$list")
+  while read -r model name present absent; do
+    run lab_sh 'vnpu-sim up --model "$1" --chips 2; npu-smi info; ls ${2//,/ }; [[ ! -e $3 ]]; vnpu-sim down' \
+      "$model" "$present" "$absent" </dev/null
+    assert_success
+    assert_output_has " $name "
+  done <<CASES
+310 310 /dev/devmm_svm $DRIVER/tools
+310B 310B1 /dev/davinci_manager_docker,/dev/svm0,/etc/hdcBasic.cfg /dev/hisi_hdc
+300I-Duo 310P3 /dev/dvpp_cmdlist,/usr/local/dcmi/libdcmi.so /etc/hccn.conf
+200I-SoC-A1 310P1 /etc/sys_version.conf /dev/devmm_svm
+910A 910A /etc/hccn.conf,$DRIVER/tools/hccn_tool /dev/dvpp_cmdlist
+910B4-1 910B4-1 $DRIVER/version.info,$DRIVER/include,/usr/local/sbin/npu-smi /dev/ummu
+910C-20 Ascend910 $DRIVER/topo,/etc/ascend_install.info /dev/davinci2
+950 Ascend950PR /dev/uburma,/dev/ummu,/dev/hisi_hdc /dev/devmm_svm
+CASES
+  assert_equal "$(lab_sh "$list")" "$before"
+  refute lab grep -q libdcmi /etc/ld.so.cache
+}
+
+@test "it refuses to run twice or over a real driver, and touches nothing of it" {
+  run sim up
+  assert_failure "already up"
+  sim down
+  for path in /etc/ascend_install.info /usr/local/sbin/npu-smi; do
+    lab_write "$path" <<<real
+    run sim up
+    assert_failure "$path" "real driver"
+    sim down
+    prints real lab cat "$path"
+    refute lab test -e /dev/davinci0 -o -e "$DRIVER"
+    lab rm "$path"
+  done
+}
+
+@test "up recovers from a killed daemon, and takes another prefix" {
+  lab kill -KILL "$(sim_status .pid)"
+  wait_until refute sim status
+  run lab npu-smi info
+  assert_failure -8005
+  sim up --prefix /opt/Ascend --sparse --chips 2
+  refute lab test -e "$DRIVER"
+  prints_part /opt/Ascend lab cat /etc/ascend_install.info
+  prints "12 0 1 3 Ascend 910B3" lab_sh 'npu-smi info -m | tail -1 | xargs'
+  prints_part ipaddr:192.0.2.4 lab /opt/Ascend/driver/tools/hccn_tool -i 3 -ip -g
+}
+
+@test "mistakes get one line and change nothing" {
+  while IFS='|' read -r words message; do
+    # shellcheck disable=SC2086
+    run sim $words </dev/null
+    assert_failure "$message"
+    assert_equal "${#lines[@]}" 1
+  done <<'CASES'
+up --model 920|choose from 310, 310B
+up --chips 0|from 1 to 64
+up --chips 2 --card-ids 1|needs 2 ascending ids
+up --prefix opt|absolute
+fault dcmi_inti hang|did you mean dcmi_init?
+slice create 9 vir05_1c_16g|has chips 0, 1, 2, 3
+slice create 0 vir01|choose from vir05_1c_16g, vir10_3c_32g
+slice destroy 100|there is none
+set 0 health=2 colour=red|no such setting
+status --yaml|--yaml
+CASES
+  prints 0 sim_status '.chips[0].health'
+}
+
+@test "a container sees its own chips, even as another user in a user namespace" {
+  bundle_with "3 1" sh -c 'npu-smi info -m | tail -2 | xargs; npu-demo count device 1 alloc 1Gi'
+  edit_spec '.process.user = {uid: 1000, gid: 1000}'
+  run run_plain
+  assert_output $'1 0 0 1 Ascend 910B3 3 0 1 3 Ascend 910B3\ncount: 2\ndevice 1: ok\nalloc 1 GiB: ok'
+
+  local expected=$output
+  sim_up 910B3 4 --install-for-all
+  chown -R 100000:100000 "$BUNDLE/rootfs"
+  edit_spec '.linux.namespaces += [{type: "user"}] |
+    (.linux.uidMappings, .linux.gidMappings) = [{containerID: 0, hostID: 100000, size: 65536}]'
+  run run_plain
+  assert_output "$expected"
+}
+
+@test "a node that the device cgroup denies, or half a library path, fails as on a real host" {
+  bundle_with "0 1" npu-smi info
+  edit_spec '.linux.resources.devices |= map(select(.minor != 1))'
+  run run_plain
+  assert_failure -8005
+  bundle_with 0 env LD_LIBRARY_PATH="$DRIVER/lib64/driver" npu-smi info
+  run -127 run_plain
+  assert_failure "libc_sec.so: cannot open shared object file"
+}
+
+@test "a second container gets -8020 until the first has ended, while the host and a privileged one see all" {
+  bundle_with 2 sh -c 'npu-smi info && exec sleep inf'
+  start_plain
+  first=$CONTAINER
+  wait_until prints 1 sim_status '.chips[2].holders | length'
+  bundle_with 2 npu-smi info -l
+  run run_plain
+  assert_failure "the device is used" -8020
+  run lab npu-smi set -t device-share -i 2 -c 0 -d 1
+  assert_failure -8020
+  prints_part "Total Count                    : 4" lab unshare --mount npu-smi info -l
+  lab runc delete --force "$first"
+  prints_part "Total Count                    : 1" run_plain
+}
+
+@test "containers on a shared chip use one memory, which comes back when they are killed" {
+  lab npu-smi set -t device-share -i 0 -c 0 -d 1
+  bundle_with 0 npu-demo alloc 40Gi hold
+  start_plain
+  first=$CONTAINER
+  wait_until prints $((40 << 30)) sim_status '.chips[0].used_bytes'
+  prints "$(lab runc state "$first" | jq .pid)" sim_status '.processes[0].pid'
+  bundle_with 0 npu-demo fill free alloc 40Gi
+  run run_plain
+  assert_failure "fill: 21376 MiB" "alloc 40 GiB: refused with 207001"
+  lab runc delete --force "$first"
+  prints 0 sim_status '.chips[0].used_bytes'
+}
+
+@test "a slice has a node, confines its container and survives a reboot" {
+  prints 119 sim slice create 1 vir05_1c_16g --id 119
+  bundle_with 119 npu-demo fill hold
+  start_plain
+  wait_until prints "[true,$((16 << 30))]" sim_status '.slices[0] | [.used, .used_bytes]'
+  run sim slice destroy 119
+  assert_failure "a container uses it"
+  sim set 0 share=on
+  lab rm /dev/vdavinci119 /dev/davinci0
+  sim reboot
+  prints "[false,false]" sim_status '[.slices[0].used, .chips[0].shared]'
+  lab test -c /dev/vdavinci119 -a -c /dev/davinci0
+  lab npu-smi set -t destroy-vnpu -i 1 -c 0 -v 119
+  refute lab test -e /dev/vdavinci119
+}
+
+@test "a call can fail, crash, or hang without holding up others" {
+  sim fault dcmi_init fail=-8012 --times 1
+  run lab npu-smi info
+  assert_failure -8012
+  sim fault halMemAlloc crash --after 1 --times 1
+  run demo alloc 1Gi alloc 2Gi
+  assert_equal "$status ${lines[0]}" "139 alloc 1 GiB: ok"
+
+  sim fault dcmi_init hang --times 1
+  lab npu-smi info >"$BATS_TEST_TMPDIR/hung" &
+  wait_until prints 1 sim_status .hung_calls
+  lab npu-smi info
+  sim fault clear
+  refute wait $!
+  prints_part -8006 cat "$BATS_TEST_TMPDIR/hung"
+  prints 3 sim_status .calls.dcmi_init
+}
+
+@test "a late call takes effect although its caller has been killed" {
+  sim fault dcmi_create_vdevice late=1
+  lab_sh 'npu-smi set -t create-vnpu -i 0 -c 0 -f vir10_3c_32g &
+    until vnpu-sim status --json | grep dcmi_create_vdevice; do sleep 0.02; done; kill -KILL $! || true'
+  wait_until prints "0 vir10_3c_32g" slices
+}
+
+@test "ASCEND_RT_VISIBLE_DEVICES picks by logic id and must ascend" {
+  count_with() { lab ASCEND_RT_VISIBLE_DEVICES="$1" LD_LIBRARY_PATH="$SIMULATOR/cann-9.2" "$SIMULATOR/npu-demo" count; }
+  prints "count: 2" count_with 1,3
+  prints "count: 1" count_with 1,4,2
+  prints "count: 0" count_with 3,1
+}
+
+@test "every route of npu-demo takes and returns memory, on a DDR chip too" {
+  sim_up 310P3 1
+  for route in aligned config managed physical pool giant; do
+    run demo via "$route" alloc 1Gi info free info
+    assert_output_has $'info: total 21527 MiB, free 19479 MiB\nfree: ok\ninfo: total 21527 MiB, free 20503 MiB'
+  done
+  for route in padded cached dvpp; do prints_part "free 19477 MiB" demo via "$route" alloc 1Gi info; done
+  prints_part "free 20503 MiB" demo via host alloc 1Gi via aligned alloc 1Gi reset info
+  run demo alloc 1Gi alloc 6Gigs
+  assert_failure "cannot read '6Gigs'"
+  assert_output_lacks ok
+}
+
+@test "a container's account holds exactly the work that it ran" {
+  bundle_with 0 npu-demo compute kernel=50us launches=1000 compute kernel=20ms launches=2 \
+    compute kernel=10us graph=1000 launches=3
+  run_plain
+  prints "[120000,4002,3,0,true]" sim_status \
+    '.containers[] | select(.devices == [0]) | [.busy_us, .kernels, .streams_created, .events_created, .ended]'
+}
+
+@test "both CANN layouts bind and behave as the real ones" {
+  for layout in 8.5 9.2; do
+    lab CANN_LAYOUT="$layout" LD_LIBRARY_PATH="$SIMULATOR/cann-$layout" "${VNPU_BUILD:-$CHECKOUT/build}/tests/bin/sim_library_tests"
+  done
+  prints 6 sim_status '.containers[0].capture_violations'
+}
+
+@test "what enters a container needs only libc and has no search path" {
+  require readelf
+  run lab_sh 'find "$1" -type f ! -name hccn_tool -exec readelf -d {} +' "$SIMULATOR"
+  assert_output_has libascend_hal.so
+  assert_output_lacks RPATH RUNPATH libstdc++ libgcc_s
+}
