@@ -20,7 +20,8 @@ constexpr std::array unit_folders{"/lib/systemd/system", "/usr/lib/systemd/syste
                                   "/usr/local/lib/systemd/system", "/run/systemd/system",
                                   "/etc/systemd/system"};
 
-using Variables = std::map<std::string, std::string>;
+// Sorted backwards, so that $OPTIONS_EXTRA is expanded before $OPTIONS.
+using Variables = std::map<std::string, std::string, std::greater<>>;
 
 // These files only inform: a masked unit, or one that is closed to this user, says nothing.
 std::string text_or_nothing(const std::string& path) {
@@ -89,10 +90,9 @@ void set_variable(Variables& variables, std::string_view assignment) {
 }
 
 std::string expand_variables(std::string command, const Variables& variables) {
-  // Backwards, so that $OPTIONS_EXTRA is tried before $OPTIONS.
-  for (auto variable = variables.rbegin(); variable != variables.rend(); ++variable) {
-    command = replace_all(std::move(command), fmt::format("${{{}}}", variable->first), variable->second);
-    command = replace_all(std::move(command), "$" + variable->first, variable->second);
+  for (const auto& [name, value] : variables) {
+    command = replace_all(std::move(command), fmt::format("${{{}}}", name), value);
+    command = replace_all(std::move(command), "$" + name, value);
   }
   return command;
 }

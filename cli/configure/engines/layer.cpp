@@ -49,18 +49,20 @@ Json merged_entry(const Layers& layers, const std::string& name) {
 }
 
 std::string merged_program(const Layers& layers, const std::string& name) {
-  for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) {
-    if (std::string program = layer->dialect.program_in(layer->document, name); !program.empty())
-      return program;
+  std::string last;
+  for (const Layer& layer : layers) {
+    if (std::string program = layer.dialect.program_in(layer.document, name); !program.empty())
+      last = program;
   }
-  return "";
+  return last;
 }
 
 std::string merged_default(const Layers& layers) {
-  for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) {
-    if (std::string name = layer->default_name(); !name.empty()) return name;
+  std::string last;
+  for (const Layer& layer : layers) {
+    if (!layer.default_name().empty()) last = layer.default_name();
   }
-  return "";
+  return last;
 }
 
 }  // namespace vnpu::configure

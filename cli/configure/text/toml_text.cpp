@@ -60,16 +60,17 @@ void check_reachable(const Source& source, const Statements& statements, const K
 }
 
 std::string erase_statements(const Source& source, const Statements& statements, const KeyPath& path) {
-  std::string text(source.text);
-  for (auto statement = statements.rbegin(); statement != statements.rend(); ++statement) {
-    if (!starts_with(statement->path, path)) continue;
-    const bool after_blank_line =
-        source.text.substr(0, statement->begin).ends_with(fmt::format("\n{}", source.newline()));
-    const std::size_t begin =
-        statement->begin - (is_header(*statement) && after_blank_line ? source.newline().size() : 0);
-    text.erase(begin, statement->end - begin);
+  const std::string blank_line = fmt::format("\n{}", source.newline());
+  std::string kept;
+  std::size_t from = 0;
+  for (const Statement& statement : statements) {
+    if (!starts_with(statement.path, path)) continue;
+    kept += source.text.substr(from, statement.begin - from);
+    if (is_header(statement) && kept.ends_with(blank_line))
+      kept.resize(kept.size() - source.newline().size());
+    from = statement.end;
   }
-  return text;
+  return kept.append(source.text.substr(from));
 }
 
 std::string replace_value(const Source& source, const Statement& pair, const Json& old, const Json& value) {
