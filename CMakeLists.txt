@@ -17,6 +17,7 @@ add_subdirectory(core)
 add_subdirectory(sim)
 add_subdirectory(libvnpu)
 add_subdirectory(cli)
+add_subdirectory(config)
 
 if(VNPU_BUILD_TESTS)
   enable_testing()

@@ -16,6 +16,7 @@ build() {
   say "building in $VNPU_BUILD"
   configure_build "$VNPU_BUILD" -DVNPU_BUILD_TESTS=ON -DVNPU_WERROR=ON
   cmake --build "$VNPU_BUILD" --parallel "$(nproc)"
+  if [[ " ${groups[*]} " == *" packaging "* ]]; then "$checkout/packaging/build.sh"; fi
 }
 
 run_unit_tests() {

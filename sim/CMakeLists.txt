@@ -33,6 +33,8 @@ function(sim_library target name folder)
   # Never unloaded, since a process keeps its line to the driver until it ends.
   target_link_options(${target} PRIVATE LINKER:-z,nodelete,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   sim_ship(${target} ${name} ${folder} ${arg_NEEDS})
+  # Package checkers take a library that does not name libc for a broken one.
+  target_link_libraries(${target} PRIVATE -Wl,--no-as-needed,-lc,--as-needed)
 endfunction()
 
 foreach(name c_sec mmpa drvdsmi_host)

@@ -1,0 +1,68 @@
+# shellcheck shell=bash
+# Compilers whose programs need only glibc 2.17. Needs scripts/lib/common.sh.
+#
+# The compiler and C library are conda-forge's. The other libraries are this machine's, which the tests also use.
+
+gcc_version=15.2
+toolchains=${XDG_CACHE_HOME:-$HOME/.cache}/vnpu-runtime
+
+machine_of() { if [[ $1 == amd64 ]]; then echo x86_64; else echo aarch64; fi; } # architecture
+
+toolchain_of() { echo "$toolchains/gcc-$gcc_version-$1"; } # architecture
+
+sysroot_of() { echo "$(toolchain_of "$1")/$(machine_of "$1")-conda-linux-gnu/sysroot"; } # architecture
+
+fetch_compiler() { # architecture prefix
+  local platform=linux-aarch64
+  if [[ $1 == amd64 ]]; then platform=linux-64; fi
+  have micromamba || die "micromamba is not in PATH; it fetches the compilers (https://mamba.readthedocs.io)"
+  micromamba create --quiet --yes --prefix "$2" --override-channels --channel conda-forge \
+    "gxx_impl_$platform=$gcc_version" "sysroot_$platform=2.17" >/dev/null
+  # These compilers would give every program an RPATH into their own folder.
+  sed -i -E 's/(%\{!static:)?-rpath [^ }]+/\1/g' "$2"/lib/gcc/*/*/specs
+}
+
+# Unpacks Debian packages of any architecture, without adding that architecture to this machine.
+unpack_debian_packages() { # architecture folder package...
+  local work package options
+  work=$(mktemp -d)
+  mkdir -p "$work/lists/partial" "$2"
+  options=(-qq -o "APT::Architecture=$1" -o "APT::Architectures=$1" -o "APT::Sandbox::User=$(id -un)"
+    -o "Dir::State::lists=$work/lists" -o Dir::State::status=/dev/null -o "Dir::Cache=$work")
+  apt-get "${options[@]}" update
+  (cd "$work" && apt-get "${options[@]}" download "${@:3}")
+  for package in "$work"/*.deb; do dpkg-deb --extract "$package" "$2"; done
+  rm -rf "$work"
+}
+
+# libseccomp and libcap stay shared, so the target's own copies are used, with its security updates.
+add_libraries() { # architecture prefix
+  local name
+  unpack_debian_packages "$1" "$2/debian" libseccomp2 libcap2 libc6
+  mkdir -p "$2"/extra/{include/sys,lib}
+  for name in libseccomp libcap; do
+    cp -L "$(find "$2/debian" -name "$name.so.2")" "$2/extra/lib/$name.so"
+  done
+  # One by one, since the rest of /usr/include belongs to a newer C library.
+  for name in nlohmann fmt spdlog CLI toml++ protozero seccomp.h seccomp-syscalls.h sys/capability.h; do
+    ln -s "/usr/include/$name" "$2/extra/include/$name"
+  done
+}
+
+prepare_toolchain() { # architecture
+  local prefix
+  prefix=$(toolchain_of "$1")
+  [[ ! -e $prefix/ready ]] || return 0
+  say "fetching the compiler for $1 into $prefix"
+  rm -rf "$prefix"
+  fetch_compiler "$1" "$prefix"
+  add_libraries "$1" "$prefix"
+  touch "$prefix/ready"
+}
+
+configure_portable_build() { # architecture folder cmake-option...
+  prepare_toolchain "$1"
+  configure_build "$2" -DCMAKE_TOOLCHAIN_FILE="${checkout:?}/packaging/portable/toolchain.cmake" \
+    -DVNPU_TOOLCHAIN="$(toolchain_of "$1")" -DCMAKE_SYSTEM_PROCESSOR="$(machine_of "$1")" \
+    -DCMAKE_INSTALL_PREFIX=/usr "${@:3}"
+}
