@@ -28,7 +28,12 @@ std::string_view fix_for_errno(int code) {
 }  // namespace
 
 Error::Error(std::string_view what, std::string_view cause, std::string_view fix)
-    : std::runtime_error(printable(fmt::format("{}: {}; {}", what, cause, fix))) {}
+    : std::runtime_error(printable(fmt::format("{}: {}; {}", what, cause, fix))),
+      fix_length_(printable(fix).size()) {}
+
+std::string_view Error::what_and_cause() const { return {what(), std::strlen(what()) - fix_length_ - 2}; }
+
+std::string_view Error::fix() const { return what() + std::strlen(what()) - fix_length_; }
 
 Error os_error(std::string_view verb, std::string_view subject, int code) {
   return {fmt::format("cannot {} {}", verb, subject), std::strerror(code), fix_for_errno(code)};

@@ -13,6 +13,13 @@ namespace vnpu {
 class Error : public std::runtime_error {
  public:
   Error(std::string_view what, std::string_view cause, std::string_view fix);
+
+  // The line's two halves, for a message that passes this one on.
+  [[nodiscard]] std::string_view what_and_cause() const;
+  [[nodiscard]] std::string_view fix() const;
+
+ private:
+  std::size_t fix_length_;
 };
 
 // A failed system call on `subject`, with a fix chosen by errno. Builds nothing before it has read errno.

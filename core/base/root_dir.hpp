@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/base/unique_fd.hpp"
+
+namespace vnpu {
+
+// A folder whose contents are hostile. Paths resolve as they would with it as "/", so no link leads out.
+class RootDir {
+ public:
+  enum class Resolver { best, walk };  // `walk` is what kernels before 5.6, without openat2, get.
+
+  explicit RootDir(const std::string& path, Resolver resolver = Resolver::best);
+
+  // An O_PATH descriptor of what the path leads to, or none with errno set.
+  [[nodiscard]] UniqueFd resolve(const std::string& path) const;
+
+  // A regular file opened for reading; none if absent. A device or FIFO is refused without being opened.
+  [[nodiscard]] UniqueFd open_regular(const std::string& path) const;
+
+  [[nodiscard]] std::optional<std::string> read(const std::string& path, std::size_t limit) const;
+
+ private:
+  [[nodiscard]] UniqueFd walk(const std::string& path) const;
+
+  UniqueFd root_;
+  Resolver resolver_;
+};
+
+}  // namespace vnpu

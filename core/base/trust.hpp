@@ -1,0 +1,40 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <optional>
+#include <set>
+#include <string>
+
+namespace vnpu {
+
+// Whether we run without real root. The effective uid alone does not tell: it reads 0 under rootless Podman.
+[[nodiscard]] bool is_rootless();
+
+struct CheckedPath {
+  std::string resolved;  // Without links.
+  struct stat status {};
+  std::string flaw;  // Who else could change it, such as "/usr/local/bin has mode 0777". Empty if only root.
+  std::string fix;
+};
+
+// Checks that only root can change what a host path leads to. Remembers the folders that have passed.
+class PathChecker {
+ public:
+  enum class Owner { root, anyone };  // Of the last component. Folders and links on the way are root's.
+
+  // Rootless, there is nothing to protect and root's files seem to be nobody's, so no path has a flaw.
+  explicit PathChecker(bool rootless) : rootless_(rootless) {}
+
+  // Nothing if the path does not exist.
+  [[nodiscard]] std::optional<CheckedPath> check(const std::string& path, Owner owner = Owner::root);
+
+  // The contents of a small host file that only root can change; nothing if it is absent.
+  [[nodiscard]] std::optional<std::string> read(const std::string& path, std::size_t limit);
+
+ private:
+  bool rootless_;
+  std::set<std::string> safe_folders_;
+};
+
+}  // namespace vnpu
