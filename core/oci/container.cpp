@@ -1,0 +1,35 @@
+#include "core/oci/container.hpp"
+
+#include <algorithm>
+
+#include "core/base/files.hpp"
+
+namespace vnpu {
+
+bool Mount::is_bind() const {
+  return type == "bind" || std::ranges::any_of(options, [](const std::string& option) {
+           return option == "bind" || option == "rbind";
+         });
+}
+
+const Mount* Container::mount_at(const std::string& path) const {
+  const auto last = std::find_if(mounts.rbegin(), mounts.rend(),
+                                 [&](const Mount& mount) { return mount.destination == path; });
+  return last == mounts.rend() ? nullptr : &*last;
+}
+
+bool Container::mounts_over(const std::string& path) const {
+  return std::ranges::any_of(mounts, [&](const Mount& mount) { return is_within(path, mount.destination); });
+}
+
+bool Container::binds_dev() const {
+  const Mount* dev = mount_at("/dev");
+  return dev != nullptr && (dev->is_bind() || dev->type == "devtmpfs");
+}
+
+std::string value_in(const StringMap& map, const std::string& key) {
+  const auto found = map.find(key);
+  return found == map.end() ? "" : found->second;
+}
+
+}  // namespace vnpu

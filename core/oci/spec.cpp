@@ -1,0 +1,120 @@
+#include "core/oci/spec.hpp"
+
+#include <algorithm>
+
+#include "core/base/error.hpp"
+#include "core/base/files.hpp"
+#include "core/base/text.hpp"
+
+namespace vnpu {
+namespace {
+
+std::vector<std::string> strings_in(const Json& list) {
+  std::vector<std::string> strings;
+  for (const Json& item : list) {
+    if (item.is_string()) strings.push_back(item.get<std::string>());
+  }
+  return strings;
+}
+
+std::string from_bundle(const std::string& path, const std::string& bundle) {
+  return path.starts_with('/') ? path : fmt::format("{}/{}", bundle, path);
+}
+
+Mount read_mount(const Json& entry, const std::string& bundle) {
+  Mount mount{text_member(entry, "source"), clean_path(text_member(entry, "destination")),
+              text_member(entry, "type"), strings_in(member(entry, "options"))};
+  if (mount.is_bind()) mount.source = from_bundle(mount.source, bundle);
+  return mount;
+}
+
+// Rules apply in order, so the last one that covers every character device decides.
+bool allows_every_device(const Json& rules) {
+  bool allowed = false;
+  for (const Json& rule : rules) {
+    const auto any = [&](const char* number) {
+      return member(rule, number).is_null() || member(rule, number) == -1;
+    };
+    const std::string access = text_member(rule, "access");
+    if (text_member(rule, "type") == "b" || !any("major") || !any("minor") || access == "m") continue;
+    allowed =
+        member(rule, "allow") == true && (access.empty() || (contains(access, "r") && contains(access, "w")));
+  }
+  return allowed;
+}
+
+bool is_privileged(const Json& spec) {
+  const Json& bounding = member(member(member(spec, "process"), "capabilities"), "bounding");
+  return allows_every_device(member(member(member(spec, "linux"), "resources"), "devices")) &&
+         std::find(bounding.begin(), bounding.end(), "CAP_SYS_ADMIN") != bounding.end();
+}
+
+std::optional<Pod> find_pod(const StringMap& annotations) {
+  const auto read = [&](const char* key) {
+    return value_in(annotations, std::string("io.kubernetes.") + key);
+  };
+  if (!read("cri.container-type").empty() || !read("cri.container-name").empty()) {
+    return Pod{read("cri.sandbox-namespace"), read("cri.sandbox-name"), read("cri.sandbox-uid"),
+               read("cri.container-name")};
+  }
+  if (!read("pod.uid").empty() || !read("container.name").empty()) {
+    return Pod{read("pod.namespace"), read("pod.name"), read("pod.uid"), read("container.name")};
+  }
+  return std::nullopt;
+}
+
+bool is_sandbox(const StringMap& annotations) {
+  // Old Podman marks ordinary containers with CRI-O's word too.
+  return value_in(annotations, "io.kubernetes.cri.container-type") == "sandbox" ||
+         (value_in(annotations, "io.kubernetes.cri-o.ContainerType") == "sandbox" &&
+          value_in(annotations, "io.container.manager") != "libpod");
+}
+
+void read_namespaces(const Json& namespaces, Container& container) {
+  container.own_pid_namespace = false;
+  for (const Json& entry : namespaces) {
+    const std::string type = text_member(entry, "type");
+    if (type == "user") container.user_namespace = true;
+    if (type == "pid") container.own_pid_namespace = text_member(entry, "path").empty();
+  }
+}
+
+}  // namespace
+
+Json read_spec(const std::string& path) {
+  const auto text = read_file(path, max_spec_bytes);
+  if (!text)
+    throw Error("cannot read " + path, "it does not exist", "name the bundle's folder with --bundle");
+  Json spec = parse_json(*text, path);
+  if (!spec.is_object())
+    throw Error("cannot read " + path, "it is no JSON object", "make one with 'runc spec'");
+  return spec;
+}
+
+StringMap process_environment(const Json& process) {
+  StringMap env;
+  for (const std::string& entry : strings_in(member(process, "env"))) {
+    const std::size_t equals = entry.find('=');
+    if (equals != std::string::npos) env[entry.substr(0, equals)] = entry.substr(equals + 1);
+  }
+  return env;
+}
+
+Container describe_container(const Json& spec, const std::string& id, const std::string& bundle) {
+  Container container{.id = id, .env = process_environment(member(spec, "process"))};
+  for (const auto& [key, value] : member(spec, "annotations").items()) {
+    if (value.is_string()) container.annotations[key] = value.get<std::string>();
+  }
+  for (const Json& entry : member(spec, "mounts")) container.mounts.push_back(read_mount(entry, bundle));
+  for (const Json& device : member(member(spec, "linux"), "devices")) {
+    container.device_paths.push_back(clean_path(text_member(device, "path")));
+  }
+  container.rootfs = from_bundle(text_member(member(spec, "root"), "path"), bundle);
+  container.pod = find_pod(container.annotations);
+  container.sandbox = is_sandbox(container.annotations);
+  container.privileged = is_privileged(spec);
+  read_namespaces(member(member(spec, "linux"), "namespaces"), container);
+  return container;
+}
+
+}  // namespace vnpu

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "core/base/json.hpp"
+#include "core/oci/container.hpp"
+
+namespace vnpu {
+
+inline constexpr std::size_t max_spec_bytes = 16 << 20;
+
+// A bundle's config.json, or exec's process file, as a tree that keeps every field.
+[[nodiscard]] Json read_spec(const std::string& path);
+
+// The facts of a spec. `bundle` is the absolute folder that its relative paths start from.
+[[nodiscard]] Container describe_container(const Json& spec, const std::string& id,
+                                           const std::string& bundle);
+
+// The last entry of each variable of an OCI process.
+[[nodiscard]] StringMap process_environment(const Json& process);
+
+}  // namespace vnpu

@@ -1,0 +1,203 @@
+#include "core/request/request.hpp"
+
+#include <algorithm>
+
+#include "core/base/text.hpp"
+#include "core/request/scheduled.hpp"
+#include "core/request/soft_quota.hpp"
+
+namespace vnpu {
+namespace {
+
+Setting variable_of(const Container& container, const std::string& name) {
+  return {name, value_in(container.env, name)};
+}
+
+Setting annotation_of(const Container& container, std::string_view key) {
+  const std::string bare = fmt::format("vnpu.ascend/{}", key);
+  if (container.pod) {
+    const std::string addressed = fmt::format("{}.{}", bare, container.pod->container);
+    if (Setting own{addressed, value_in(container.annotations, addressed)}; own.is_set()) return own;
+    // A pod's annotations reach every sidecar, so there chips go to named containers only.
+    if (key == "devices") return {bare, ""};
+  }
+  return {bare, value_in(container.annotations, bare)};
+}
+
+// A misspelt "vnpu.ascend/memroy" must not become a whole chip.
+void refuse_unknown_annotations(const Container& container) {
+  constexpr std::string_view prefix = "vnpu.ascend/";
+  const std::vector<std::string> keys{"devices", "template", "memory", "compute"};
+  for (const auto& [name, value] : container.annotations) {
+    if (!name.starts_with(prefix)) continue;
+    const std::string rest = name.substr(prefix.size());
+    const std::string key = container.pod ? rest.substr(0, rest.find('.')) : rest;
+    if (std::ranges::find(keys, key) != keys.end()) continue;
+    throw Error("cannot use the annotation " + quote(name), "it is not one of ours",
+                fmt::format("after {} write {} (in a pod, with .CONTAINER if you like)", prefix, join(keys)));
+  }
+}
+
+// The value of a variable and of its annotation, which must agree if both are set.
+template <class Parse>
+auto agreed_value(const Setting& variable, const Setting& annotation, const Parse& parse) {
+  if (!annotation.is_set()) return parse(variable);
+  auto value = parse(annotation);
+  if (variable.is_set() && parse(variable) != value) {
+    throw variable.refuse(fmt::format("the annotation {} says {}", annotation.name, quote(annotation.value)),
+                          "set only one of them, or make them agree");
+  }
+  return value;
+}
+
+struct Options {
+  bool no_driver = false;
+  bool is_virtual = false;
+};
+
+Options parse_options(const Setting& setting) {
+  Options options;
+  const std::string text = lower(setting.tidy());
+  for (const std::string_view word : split(text, ",")) {
+    if (word != "nodrv" && word != "virtual") {
+      throw setting.refuse(fmt::format("{} is not an option", quote(word)), "write NODRV, VIRTUAL or both");
+    }
+    (word == "nodrv" ? options.no_driver : options.is_virtual) = true;
+  }
+  return options;
+}
+
+std::vector<std::string> parse_list_names(const Setting& setting) {
+  constexpr std::size_t most_lists = 32;
+  const std::string text = lower(setting.tidy());
+  std::vector<std::string> names;
+  for (const std::string_view name : split(text, ",")) {
+    if (name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") != std::string_view::npos) {
+      throw setting.refuse(fmt::format("{} is not a list name", quote(name)),
+                           "write the name of a file in /etc/ascend-docker-runtime.d, without .list");
+    }
+    names.emplace_back(name);
+  }
+  if (names.size() > most_lists)
+    throw setting.refuse(fmt::format("it names more than {} lists", most_lists), "name fewer");
+  if (names.empty()) names.emplace_back("base");
+  return names;
+}
+
+void read_mount_choices(const Container& container, Request& request) {
+  request.mount_lists = parse_list_names(variable_of(container, "ASCEND_RUNTIME_MOUNTS"));
+  request.mount_unified_bus = !parse_flag(variable_of(container, "DISABLE_UB_MOUNT"));
+  // Checked and then ignored: root's links are always followed, and a variable cannot make others safe.
+  (void)parse_flag(variable_of(container, "ASCEND_ALLOW_LINK"));
+}
+
+void add_compute_cap(Request& request, int percent) {
+  request.compute_percent =
+      request.compute_percent == 0 ? percent : std::min(request.compute_percent, percent);
+}
+
+void read_limits(const Container& container, Request& request) {
+  for (const Setting& setting :
+       {variable_of(container, memory_variable), annotation_of(container, "memory")}) {
+    if (setting.is_set()) request.memory.push_back(parse_memory(setting));
+  }
+  for (const Setting& setting :
+       {variable_of(container, compute_variable), annotation_of(container, "compute")}) {
+    if (setting.is_set()) add_compute_cap(request, parse_compute(setting));
+  }
+}
+
+void add_quota(const SoftQuota& quota, Request& request) {
+  request.memory.insert(request.memory.end(), quota.memory.begin(), quota.memory.end());
+  request.memory_by_scheduler |= !quota.memory.empty();
+  if (quota.compute_percent != 0) add_compute_cap(request, quota.compute_percent);
+  request.compute_by_scheduler |= quota.compute_percent != 0;
+}
+
+void take_assignment(const Assignment& assigned, Request& request) {
+  if (!assigned.slice_template.empty() && !request.slice_template.empty() &&
+      request.slice_template != assigned.slice_template) {
+    throw Error(fmt::format("cannot use the template {}", quote(request.slice_template)),
+                fmt::format("the scheduler assigned {}", quote(assigned.slice_template)),
+                "leave the template unset");
+  }
+  request.devices = {.kind = DeviceSelection::listed, .ids = assigned.ids};
+  request.die_ids = assigned.die_ids;
+  request.from_annotation_of_pod = true;
+  if (!assigned.slice_template.empty()) request.slice_template = assigned.slice_template;
+  add_quota(assigned.quota, request);
+}
+
+void check_template_has_one_chip(const Request& request) {
+  const DeviceSelection& devices = request.devices;
+  const std::string what = fmt::format("cannot make the slice {}", quote(request.slice_template));
+  if (devices.names_slices()) {
+    throw Error(what, fmt::format("device {} is a slice already", devices.ids.front()),
+                fmt::format("name a chip below 100, or unset {}", template_variable));
+  }
+  if (devices.kind == DeviceSelection::all ||
+      devices.ids.size() + request.die_ids.size() + devices.count != 1) {
+    throw Error(what, "a slice is part of one chip, and several are named",
+                fmt::format("put one chip id, or auto, in {}", devices_variable));
+  }
+}
+
+void check_slice_confines(const Request& request, const Container& container) {
+  constexpr std::string_view what = "cannot give this container a slice";
+  if (request.compute_percent != 0) {
+    throw Error(what, "it also has a compute cap, and a slice has its own cores",
+                fmt::format("unset {}", compute_variable));
+  }
+  if (container.privileged) {
+    throw Error(what, "it is privileged, so the driver would show it every whole chip", "drop --privileged");
+  }
+  if (container.binds_dev()) {
+    throw Error(what, "its /dev is a mount of the host's, so the slice would not confine it",
+                "drop the mount of /dev");
+  }
+}
+
+}  // namespace
+
+std::uint64_t Request::memory_on(std::uint64_t device_bytes) const {
+  std::uint64_t smallest = 0;
+  for (const MemoryLimit& limit : memory) {
+    // Never 0, which would read as no limit.
+    const std::uint64_t bytes = std::max<std::uint64_t>(limit.on_device(device_bytes), 1);
+    if (smallest == 0 || bytes < smallest) smallest = bytes;
+  }
+  return smallest;
+}
+
+Request read_request(const Container& container) {
+  Request request;
+  if (container.sandbox) return request;
+  request.engine_sockets = container.privileged && container.env.contains("MOUNT_BY_RUNTIME_FOR_DP");
+  request.devices = agreed_value(variable_of(container, devices_variable),
+                                 annotation_of(container, "devices"), parse_devices);
+  if (!request.wants_npu()) return request;
+
+  refuse_unknown_annotations(container);
+  const Setting option_setting = variable_of(container, options_variable);
+  const Options options = parse_options(option_setting);
+  request.mount_driver = !options.no_driver;
+  if (options.is_virtual && !request.devices.names_slices()) {
+    throw option_setting.refuse("VIRTUAL attaches existing slices, whose ids start at 100",
+                                fmt::format("name such an id in {}, or drop VIRTUAL", devices_variable));
+  }
+  if (!options.is_virtual) {
+    request.slice_template = agreed_value(variable_of(container, template_variable),
+                                          annotation_of(container, "template"), parse_template);
+  }
+  read_mount_choices(container, request);
+  read_limits(container, request);
+  if (request.devices.kind == DeviceSelection::scheduled)
+    take_assignment(read_assignment(container.annotations), request);
+  add_quota(read_unenforced_quota(container), request);
+
+  if (!request.slice_template.empty()) check_template_has_one_chip(request);
+  if (request.wants_slice()) check_slice_confines(request, container);
+  return request;
+}
+
+}  // namespace vnpu

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/oci/container.hpp"
+#include "core/request/values.hpp"
+
+namespace vnpu {
+
+inline constexpr const char* devices_variable = "ASCEND_VISIBLE_DEVICES";
+inline constexpr const char* template_variable = "ASCEND_VNPU_SPECS";
+inline constexpr const char* memory_variable = "ASCEND_VNPU_MEMORY";
+inline constexpr const char* compute_variable = "ASCEND_VNPU_COMPUTE";
+inline constexpr const char* options_variable = "ASCEND_RUNTIME_OPTIONS";
+inline constexpr const char* quota_variable = "NPU_MEM_QUOTA";
+
+// What a container asks for, checked as far as that is possible without knowing the host.
+struct Request {
+  DeviceSelection devices;           // Never `scheduled`: that has been looked up.
+  std::vector<std::string> die_ids;  // HAMi names chips this way; `devices.ids` is then empty.
+  std::string slice_template;        // A name, "auto", or empty for no new slice.
+  std::vector<MemoryLimit> memory;   // From every source. The smallest holds, which depends on the chip.
+  int compute_percent = 0;
+  bool from_annotation_of_pod = false;  // It said `scheduled`.
+  bool memory_by_scheduler = false;
+  bool compute_by_scheduler = false;
+
+  bool mount_driver = true;
+  bool mount_unified_bus = true;
+  std::vector<std::string> mount_lists{"base"};
+  bool engine_sockets = false;
+
+  [[nodiscard]] bool wants_npu() const { return devices.kind != DeviceSelection::none; }
+  [[nodiscard]] bool wants_slice() const { return !slice_template.empty() || devices.names_slices(); }
+  [[nodiscard]] bool is_limited() const { return !memory.empty() || compute_percent != 0; }
+  // The limit on a device of this size, or 0.
+  [[nodiscard]] std::uint64_t memory_on(std::uint64_t device_bytes) const;
+};
+
+// Reads variables, annotations and a scheduler's quota. Throws the line to show if the request is unclear.
+[[nodiscard]] Request read_request(const Container& container);
+
+}  // namespace vnpu

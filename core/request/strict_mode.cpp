@@ -1,0 +1,108 @@
+#include "core/request/strict_mode.hpp"
+
+#include <algorithm>
+
+#include "core/base/files.hpp"
+#include "core/base/text.hpp"
+
+namespace vnpu {
+namespace {
+
+Error beyond_grant(std::string_view cause, std::string_view fix) {
+  return {R"(cannot give this pod NPUs ("allocation" is "kubelet"))", cause, fix};
+}
+
+// kubelet mounts pods/UID/containers/NAME/FILE as the termination log. Unlike annotations under CRI-O, a
+// pod's author cannot word that, and it is there under Docker too, which passes no annotations.
+std::optional<Pod> identify_pod(const Container& container, const std::string& kubelet_root) {
+  const std::string pods = kubelet_root + "/pods/";
+  const std::string real_pods = real_path(kubelet_root).value_or(kubelet_root) + "/pods/";
+  std::optional<Pod> pod = container.pod;
+  for (const Mount& mount : container.mounts) {
+    const std::string& prefix = mount.source.starts_with(pods) ? pods : real_pods;
+    if (!mount.source.starts_with(prefix)) continue;
+    const auto parts = split(std::string_view(mount.source).substr(prefix.size()), "/");
+    if (parts.size() == 4 && parts[1] == "containers") {
+      return Pod{.uid = std::string(parts[0]), .container = std::string(parts[2])};
+    }
+    if (!pod) pod.emplace();
+  }
+  return pod;
+}
+
+std::vector<int> granted_ids(const Request& granted, const PluginGrant& grant) {
+  std::vector<int> ids = granted.devices.ids;
+  for (const std::string_view path : grant.host_devices) {
+    for (const std::string_view prefix : {"/dev/davinci", "/dev/vdavinci"}) {
+      const auto id = path.starts_with(prefix) ? parse_unsigned(path.substr(prefix.size())) : std::nullopt;
+      if (id) ids.push_back(static_cast<int>(*id));
+    }
+  }
+  std::ranges::sort(ids);
+  return ids;
+}
+
+void check_devices_granted(const Request& request, const Request& granted, const std::vector<int>& ids) {
+  if (ids.empty() && !granted.wants_npu()) {
+    throw beyond_grant(
+        "no device plugin granted this container an NPU",
+        fmt::format("request one under resources.limits, or set {} to none", devices_variable));
+  }
+  const bool listed = !request.devices.ids.empty() && std::ranges::includes(ids, request.devices.ids);
+  if (listed || (request.die_ids.empty() && request.devices == granted.devices)) return;
+  throw beyond_grant(
+      fmt::format("it asks for {}, but was granted {}",
+                  request.devices.ids.empty() ? "other chips" : join(request.devices.ids), join(ids)),
+      fmt::format("do not set {} in the pod", devices_variable));
+}
+
+bool is_no_larger(const MemoryLimit& limit, const MemoryLimit& granted) {
+  return limit.bytes <= granted.bytes && limit.millionths <= granted.millionths;
+}
+
+void check_limits_granted(const Request& request, const Request& granted, const Container& container) {
+  std::vector<MemoryLimit> limits = request.memory;
+  // HAMi's own limiter, when mounted, reads this from the pod's environment.
+  if (const Setting quota{quota_variable, value_in(container.env, quota_variable)}; quota.is_set()) {
+    if (parse_unsigned(quota.value)) limits.push_back(parse_memory(quota));
+  }
+  for (const MemoryLimit& most : granted.memory) {
+    if (std::ranges::none_of(limits, [&](const MemoryLimit& limit) { return is_no_larger(limit, most); })) {
+      throw beyond_grant("its memory quota is above the one that it was granted",
+                         fmt::format("do not set {} or {} in the pod", quota_variable, memory_variable));
+    }
+  }
+  if (granted.compute_percent != 0 &&
+      (request.compute_percent == 0 || request.compute_percent > granted.compute_percent)) {
+    throw beyond_grant(fmt::format("it was granted {}% of the chip's time", granted.compute_percent),
+                       fmt::format("do not set {} in the pod", compute_variable));
+  }
+}
+
+}  // namespace
+
+void check_within_grant(const Request& request, const Container& container, const PluginGrant& grant) {
+  const Request granted = read_request({.env = grant.env, .annotations = grant.annotations});
+  check_devices_granted(request, granted, granted_ids(granted, grant));
+  if (!granted.slice_template.empty() && request.slice_template != granted.slice_template) {
+    throw beyond_grant(
+        fmt::format("it was granted the template {}, not {}", granted.slice_template,
+                    request.slice_template.empty() ? "the whole chip" : request.slice_template),
+        fmt::format("do not set {} in the pod", template_variable));
+  }
+  check_limits_granted(request, granted, container);
+}
+
+void check_against_kubelet(const Request& request, const Container& container,
+                           const std::string& kubelet_root) {
+  const auto pod = identify_pod(container, kubelet_root);
+  if (!pod || container.privileged) return;
+  // kubelet may keep this folder at its default place even when its root is elsewhere.
+  constexpr const char* checkpoint = "/device-plugins/kubelet_internal_checkpoint";
+  auto text = read_file(kubelet_root + checkpoint, max_checkpoint_bytes);
+  if (!text) text = read_file(std::string("/var/lib/kubelet") + checkpoint, max_checkpoint_bytes);
+  check_within_grant(request, container,
+                     text ? find_plugin_grant(*text, pod->uid, pod->container) : PluginGrant());
+}
+
+}  // namespace vnpu
