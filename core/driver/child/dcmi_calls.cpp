@@ -1,0 +1,244 @@
+#include "core/driver/child/dcmi_calls.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <span>
+
+#include "core/base/files.hpp"
+#include "core/base/text.hpp"
+#include "core/driver/ids.hpp"
+
+namespace vnpu {
+namespace {
+
+constexpr int mib_shift = 20;
+
+// The driver leaves out the terminator of a string that fills its field.
+std::string field_text(std::span<const char> field) {
+  return {field.data(), ::strnlen(field.data(), field.size())};
+}
+
+struct MemoryFigures {
+  std::uint64_t total = 0;
+  std::int64_t used = -1;
+  bool hbm = false;
+};
+
+MemoryFigures memory_of(const DcmiLibrary& dcmi, const ChipAddress& at) {
+  dcmi::HbmInfo hbm{};
+  if (dcmi.call_on(at, DCMI(dcmi_get_device_hbm_info), DCMI(dcmiv2_get_device_hbm_info), &hbm).ok() &&
+      hbm.memory_size != 0) {
+    return {hbm.memory_size << mib_shift, static_cast<std::int64_t>(hbm.memory_usage << mib_shift), true};
+  }
+  dcmi::MemoryInfo ddr{};
+  if (dcmi.is_v2() || !dcmi.call(DCMI(dcmi_get_device_memory_info_v3), at.card, at.index, &ddr).ok())
+    return {};
+  const std::uint64_t used = ddr.memory_size - std::min(ddr.memory_available, ddr.memory_size);
+  return {ddr.memory_size << mib_shift, static_cast<std::int64_t>(used << mib_shift)};
+}
+
+void add_names(const DcmiLibrary& dcmi, const ChipAddress& at, Chip& chip) {
+  dcmi::ChipInfoV2 newer{};
+  dcmi::ChipInfo older{};
+  if (dcmi.call_on(at, DCMI(dcmi_get_device_chip_info_v2), DCMI(dcmiv2_get_device_chip_info), &newer).ok()) {
+    chip.name = field_text(newer.chip_name);
+    chip.aicore = static_cast<int>(newer.aicore_cnt);
+  } else if (!dcmi.is_v2() && dcmi.call(DCMI(dcmi_get_device_chip_info), at.card, at.index, &older).ok()) {
+    chip.name = field_text(older.chip_name);
+    chip.aicore = static_cast<int>(older.aicore_cnt);
+  }
+  std::array<char, 128> product{};
+  if (!dcmi.is_v2() &&
+      dcmi.call(DCMI(dcmi_get_product_type), at.card, at.index, product.data(), product.size()).ok()) {
+    chip.product = field_text(product);
+  }
+  dcmi::DieId die{};
+  if (dcmi.call_on(at, DCMI(dcmi_get_device_die_v2), DCMI(dcmiv2_get_device_die_id), dcmi::kVdie, &die)
+          .ok()) {
+    for (const std::uint32_t word : die.soc_die)
+      chip.die_id += fmt::format("{}{:08X}", chip.die_id.empty() ? "" : "-", word);
+  }
+}
+
+void add_location(const DcmiLibrary& dcmi, const ChipAddress& at, Chip& chip) {
+  dcmi::PcieInfo pci{};
+  if (!dcmi.call_on(at, DCMI(dcmi_get_device_pcie_info_v2), DCMI(dcmiv2_get_device_pcie_info), &pci).ok())
+    return;
+  chip.pci_address = fmt::format("{:04x}:{:02x}:{:02x}.{:x}", pci.domain, pci.bus, pci.device, pci.function);
+  const std::string node =
+      read_file(fmt::format("/sys/bus/pci/devices/{}/numa_node", chip.pci_address), 64 << 10).value_or("");
+  if (const auto number = parse_unsigned(trim(node))) chip.numa_node = static_cast<int>(*number);
+}
+
+std::vector<ProcessMemory> processes_on(const DcmiLibrary& dcmi, const ChipAddress& at) {
+  // The call takes no capacity. The open driver writes at most kMaxProcesses; closed ones get ample room.
+  std::vector<dcmi::ProcMemInfo> entries(std::size_t{16} * dcmi::kMaxProcesses);
+  int count = 0;
+  if (!dcmi.call_on(at, DCMI(dcmi_get_device_resource_info), DCMI(dcmiv2_get_device_proc_mem_info),
+                    entries.data(), &count)
+           .ok()) {
+    return {};
+  }
+  entries.resize(std::min<std::size_t>(std::max(count, 0), entries.size()));
+  std::vector<ProcessMemory> processes(entries.size());
+  std::ranges::transform(entries, processes.begin(), [](const dcmi::ProcMemInfo& entry) {
+    return ProcessMemory{entry.proc_id, entry.proc_mem_usage};
+  });
+  return processes;
+}
+
+ChipState state_of_chip(const DcmiLibrary& dcmi, const ChipAddress& at) {
+  ChipState state{.chip = at.id, .processes = static_cast<int>(processes_on(dcmi, at).size())};
+  std::uint32_t health = 0;
+  if (dcmi.call_on(at, DCMI(dcmi_get_device_health), DCMI(dcmiv2_get_device_health), &health).ok() &&
+      health <= dcmi::kHealthCritical) {
+    state.health = static_cast<int>(health);
+  }
+  int flag = 0;
+  std::uint32_t flag_v2 = 0;
+  state.shared =
+      dcmi.is_v2()
+          ? dcmi.call(DCMI(dcmiv2_get_device_share_enable), at.logic, &flag_v2).ok() && flag_v2 != 0
+          : dcmi.call(DCMI(dcmi_get_device_share_enable), at.card, at.index, &flag).ok() && flag != 0;
+  return state;
+}
+
+int link_between(const DcmiLibrary& dcmi, const ChipAddress& a, const ChipAddress& b) {
+  int link = dcmi::kLinkUnknown;
+  const DcmiResult result =
+      dcmi.is_v2()
+          ? dcmi.call(DCMI(dcmiv2_get_topo_info_by_device_id), a.logic, b.logic, &link)
+          : dcmi.call(DCMI(dcmi_get_topo_info_by_device_id), a.card, a.index, b.card, b.index, &link);
+  // Older releases say "unknown" with the numbers that now mean SIO and UB.
+  const bool misread = (link == dcmi::kLinkSio && !dcmi.is_v2() && a.card != b.card) ||
+                       (link == dcmi::kLinkUb && !dcmi.is_v2());
+  return result.ok() && !misread ? link : dcmi::kLinkUnknown;
+}
+
+template <class Answer>
+DcmiResult query_vdev(const DcmiLibrary& dcmi, const ChipAddress& at, std::uint32_t question,
+                      Answer& answer) {
+  std::uint32_t size = sizeof answer;
+  return dcmi.call_on(at, DCMI(dcmi_get_device_info), DCMI(dcmiv2_get_device_info), dcmi::kMainVdev, question,
+                      &answer, &size);
+}
+
+// The last guard against 65535, which would destroy every slice of the chip, and against automatic ids.
+void require_slice_of(const ChipAddress& at, int id, const char* function) {
+  if (!is_slice_id(id) || chip_of(id) != at.id) throw DcmiFailure({function, dcmi::kInvalidParameter});
+}
+
+}  // namespace
+
+Inventory query_inventory(const DcmiLibrary& dcmi) {
+  Inventory inventory;
+  for (const ChipAddress& at : dcmi.chips()) {
+    const MemoryFigures memory = memory_of(dcmi, at);
+    Chip chip{.id = at.id,
+              .logic_id = at.logic,
+              .card = at.card,
+              .index_in_card = at.index,
+              .memory_bytes = memory.total,
+              .has_hbm = memory.hbm};
+    add_names(dcmi, at, chip);
+    add_location(dcmi, at, chip);
+    inventory.chips.push_back(std::move(chip));
+    inventory.states.push_back(state_of_chip(dcmi, at));
+  }
+  return inventory;
+}
+
+Topology query_topology(const DcmiLibrary& dcmi) {
+  Topology topology;
+  bool paired_dies = false;
+  for (const ChipAddress& a : dcmi.chips()) {
+    for (const ChipAddress& b : dcmi.chips()) {
+      if (a.id >= b.id) continue;
+      const int link = link_between(dcmi, a, b);
+      const bool fabric = link == dcmi::kLinkHccs || link == dcmi::kLinkHccsSwitch ||
+                          link == dcmi::kLinkSio || link == dcmi::kLinkUb;
+      if (fabric || link == dcmi::kLinkPix || link == dcmi::kLinkPxb)
+        topology.links.push_back({a.id, b.id, fabric});
+      paired_dies |= link == dcmi::kLinkSio && !dcmi.is_v2();
+    }
+  }
+  // Releases without this call cannot part the dies.
+  dcmi::DiePolicy policy = dcmi::kDiesTogether;
+  topology.dies_together = paired_dies && (!dcmi.call(DCMI(dcmi_get_multi_die_policy), &policy).ok() ||
+                                           policy == dcmi::kDiesTogether);
+  return topology;
+}
+
+ChipReadings query_readings(const DcmiLibrary& dcmi, const ChipAddress& chip) {
+  const auto sensor = [&](auto v1, auto v2) {
+    int value = 0;
+    return dcmi.call_on(chip, v1, v2, &value).ok() ? value : -1;
+  };
+  const auto rate = [&](int kind) {
+    std::uint32_t percent = 0;
+    const bool ok = dcmi.call_on(chip, DCMI(dcmi_get_device_utilization_rate),
+                                 DCMI(dcmiv2_get_device_utilization_rate), kind, &percent)
+                        .ok();
+    return ok && percent <= 100 ? static_cast<int>(percent) : -1;
+  };
+  return {.temperature = sensor(DCMI(dcmi_get_device_temperature), DCMI(dcmiv2_get_device_temperature)),
+          .power_deciwatts = sensor(DCMI(dcmi_get_device_power_info), DCMI(dcmiv2_get_device_power_info)),
+          .aicore_percent = rate(dcmi::kRateAiCore),
+          .vector_percent = rate(dcmi::kRateVector),
+          .overall_percent = rate(dcmi::kRateNpu),
+          .used_memory_bytes = memory_of(dcmi, chip).used,
+          .processes = processes_on(dcmi, chip)};
+}
+
+ChipSlices query_slices(const DcmiLibrary& dcmi, const ChipAddress& chip) {
+  dcmi::SocTotalResource total{};
+  dcmi::SocFreeResource free{};
+  query_vdev(dcmi, chip, dcmi::kSubVdevTotal, total).require();
+  query_vdev(dcmi, chip, dcmi::kSubVdevFree, free).require();
+  ChipSlices found{.free_aicore = static_cast<int>(free.computing.aic),
+                   .free_aicpu = free.computing.device_aicpu,
+                   .free_memory_bytes = free.computing.memory_size << mib_shift};
+  for (const std::uint32_t id :
+       std::span(total.vdev_id, std::min<std::size_t>(total.vdev_num, std::size(total.vdev_id)))) {
+    dcmi::VdevQuery query{.vdev_id = id};
+    if (const DcmiResult result = query_vdev(dcmi, chip, dcmi::kSubVdevQuery, query); !result.ok()) {
+      // Leaving a slice out would read as "it is gone", so that needs the driver's word.
+      dcmi::SocTotalResource now{};
+      query_vdev(dcmi, chip, dcmi::kSubVdevTotal, now).require();
+      if (std::ranges::count(now.vdev_id, id) != 0) result.require();
+      continue;
+    }
+    const dcmi::VdevQueryInfo& info = query.query_info;
+    found.slices.push_back({static_cast<int>(id), field_text(info.name), info.is_container_used != 0,
+                            info.computing.memory_size << mib_shift});
+  }
+  return found;
+}
+
+void create_vdevice(const DcmiLibrary& dcmi, const ChipAddress& chip, int id,
+                    const std::string& template_name) {
+  require_slice_of(chip, id, "dcmi_create_vdevice");
+  dcmi::CreateVdevRequest request{.vdev_id = static_cast<std::uint32_t>(id), .vfg_id = dcmi::kAutomaticId};
+  template_name.copy(request.template_name, sizeof request.template_name - 1);
+  dcmi::CreateVdevResult made{};
+  dcmi.call(DCMI(dcmi_create_vdevice), chip.card, chip.index, &request, &made).require();
+  if (made.vdev_id == request.vdev_id) return;
+  // No lease names the id that the driver chose, so that slice cannot be kept.
+  destroy_vdevice(dcmi, chip, static_cast<int>(made.vdev_id));
+  throw DcmiFailure({"dcmi_create_vdevice with a chosen id", dcmi::kUnsupported});
+}
+
+void destroy_vdevice(const DcmiLibrary& dcmi, const ChipAddress& chip, int id) {
+  require_slice_of(chip, id, "dcmi_set_destroy_vdevice");
+  dcmi.call(DCMI(dcmi_set_destroy_vdevice), chip.card, chip.index, id).require();
+}
+
+void set_device_share(const DcmiLibrary& dcmi, const ChipAddress& chip, bool shared) {
+  dcmi.call_on(chip, DCMI(dcmi_set_device_share_enable), DCMI(dcmiv2_set_device_share_enable), shared ? 1 : 0)
+      .require();
+}
+
+}  // namespace vnpu

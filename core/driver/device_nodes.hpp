@@ -1,0 +1,33 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace vnpu {
+
+// The driver's nodes in /dev. Listing them tells which chips and slices exist without a driver call.
+struct DeviceNodes {
+  std::vector<std::string> names;  // Everything in /dev, sorted.
+  std::vector<int> chips;
+  std::vector<int> slices;
+
+  [[nodiscard]] bool has(const std::string& name) const;
+  [[nodiscard]] bool has_device(int id) const;
+  [[nodiscard]] std::vector<int> slices_of(int chip) const;
+  // A system-on-chip board of the 310B family, which has nodes and host files of its own.
+  [[nodiscard]] bool is_310b() const;
+};
+
+[[nodiscard]] DeviceNodes list_device_nodes(const std::string& folder);
+
+// "davinci3" for a chip, "vdavinci148" for a slice.
+[[nodiscard]] std::string node_name(int id);
+
+// Tells a node from a later one of the same name; 0 if there is none. devtmpfs does not reuse inode numbers.
+[[nodiscard]] std::uint64_t node_identity(const std::string& folder, int id);
+
+}  // namespace vnpu

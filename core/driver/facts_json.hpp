@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/base/json.hpp"
+#include "core/driver/facts.hpp"
+
+// How facts travel from the driver's child, and lie in the cache. Neither is a promised format.
+namespace vnpu {
+
+// The child reads one line of JSON from this descriptor and answers with one, until it is closed.
+inline constexpr int driver_channel = 3;
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Chip, id, logic_id, card, index_in_card, name, product, die_id,
+                                   pci_address, numa_node, aicore, memory_bytes, has_hbm)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChipState, chip, health, shared, processes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inventory, chips, states)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChipLink, from, to, fabric)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Topology, links, dies_together)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Slice, id, template_name, used, memory_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChipSlices, slices, free_aicore, free_aicpu, free_memory_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessMemory, pid, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChipReadings, temperature, power_deciwatts, aicore_percent, vector_percent,
+                                   overall_percent, used_memory_bytes, processes)
+
+}  // namespace vnpu
