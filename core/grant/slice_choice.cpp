@@ -1,0 +1,70 @@
+#include "core/grant/slice_choice.hpp"
+
+#include <algorithm>
+
+#include "core/base/text.hpp"
+
+namespace vnpu {
+namespace {
+
+std::string list_templates(const ChipModel& model) {
+  std::vector<std::string> names;
+  for (const SliceTemplate& shape : model.templates)
+    names.push_back(fmt::format("{} ({})", shape.name, format_bytes(shape.memory_bytes)));
+  return join(names);
+}
+
+std::vector<SliceChoice> smallest_that_hold(std::uint64_t bytes, const Chip& chip, const ChipModel& model) {
+  std::vector<SliceChoice> choices;
+  // Nominal sizes only: that slices double on parts with twice the memory is likely, but not documented.
+  for (const SliceTemplate& shape : model.templates) {
+    if (shape.memory_bytes >= bytes &&
+        (choices.empty() || shape.memory_bytes == choices.front().shape.memory_bytes))
+      choices.push_back({shape});
+  }
+  if (choices.empty()) {
+    throw Error(fmt::format("cannot make a slice of {} on chip {}", format_bytes(bytes), chip.id),
+                fmt::format("a {} has the templates {}", chip.name, list_templates(model)),
+                fmt::format("ask for less, or unset {} for a memory limit on the chip", template_variable));
+  }
+  return choices;
+}
+
+}  // namespace
+
+std::uint64_t size_on_chip(const SliceTemplate& shape, const Chip& chip, const ChipModel& model) {
+  const bool doubled = model.memory_bytes != 0 && chip.memory_bytes > model.memory_bytes * 3 / 2;
+  return shape.memory_bytes * (doubled ? 2 : 1);
+}
+
+std::uint64_t limit_in_slice(const Request& request, const std::string& template_name,
+                             std::uint64_t slice_bytes) {
+  const std::uint64_t limit = request.memory_on(slice_bytes);
+  if (limit <= slice_bytes) return limit;
+  throw Error(fmt::format("cannot give {} in a {} slice", format_bytes(limit), template_name),
+              fmt::format("the slice has {}", format_bytes(slice_bytes)),
+              fmt::format("lower {}, or take a larger slice", memory_variable));
+}
+
+std::vector<SliceChoice> choose_templates(const Request& request, const Chip& chip, const ChipModel* model) {
+  const std::string& name = request.slice_template;
+  const std::string what = fmt::format("cannot make the slice {} on chip {}", quote(name), chip.id);
+  if (model == nullptr) {
+    if (name != "auto" && request.memory.empty()) return {{.shape = {.name = name}}};
+    throw Error(what, fmt::format("the template sizes of a {} are not known", quote(chip.name)),
+                fmt::format("name a template and no memory, or add the chip to {}", chip_table_file));
+  }
+  if (model->templates.empty()) {
+    throw Error(what, fmt::format("a {} cannot be sliced", chip.name),
+                fmt::format("unset {}, and use {} for a memory limit", template_variable, memory_variable));
+  }
+  if (name == "auto") return smallest_that_hold(request.memory_on(chip.memory_bytes), chip, *model);
+  const SliceTemplate* shape = model->find(name);
+  if (shape == nullptr) {
+    throw Error(what, fmt::format("a {} has the templates {}", chip.name, list_templates(*model)),
+                fmt::format("put one of these, or auto, in {}", template_variable));
+  }
+  return {{*shape, limit_in_slice(request, name, size_on_chip(*shape, chip, *model))}};
+}
+
+}  // namespace vnpu

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "core/base/process.hpp"
+
+namespace vnpu {
+
+// The process whose life a lease lasts for: first the shim, which becomes the real runtime, then the
+// container's init.
+struct Holder {
+  Process process;
+  bool is_container = false;
+  // Set where the container has no PID namespace of its own, so that other processes can outlive its init.
+  std::string cgroup_folder;
+  std::uint64_t cgroup_inode = 0;
+
+  bool operator==(const Holder&) const = default;
+};
+
+[[nodiscard]] Holder this_process_as_holder();
+[[nodiscard]] Holder container_as_holder(int init_pid, bool own_pid_namespace);
+
+// True only on proof, and then for good.
+[[nodiscard]] bool is_gone(const Holder& holder);
+
+// The folder of the cgroup that governs this process's devices: v1's devices hierarchy, else the v2 one.
+[[nodiscard]] std::string device_cgroup_folder(int pid);
+
+}  // namespace vnpu

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/lease/holder.hpp"
+#include "core/oci/container.hpp"
+#include "core/oci/environment.hpp"
+
+namespace vnpu {
+
+inline constexpr int lease_format = 1;
+
+// A chip or slice in a container's hands.
+struct GrantedDevice {
+  int id = 0;
+  std::uint64_t memory_limit = 0;  // Bytes, or 0 for none.
+  int compute_percent = 0;
+
+  [[nodiscard]] bool is_limited() const { return memory_limit != 0 || compute_percent != 0; }
+  bool operator==(const GrantedDevice&) const = default;
+};
+
+// A create or destroy whose outcome we have not heard. The chip may carry it out late, even after the
+// process that asked has been killed.
+struct PendingCall {
+  Process worker;
+  std::uint64_t settles_at = 0;  // Seconds after boot.
+
+  [[nodiscard]] bool may_still_land() const;
+  bool operator==(const PendingCall&) const = default;
+};
+
+// A slice that we made, or were about to, and so must destroy.
+struct OwnedSlice {
+  int id = 0;
+  std::string template_name;
+  std::optional<PendingCall> pending;
+  // Once it has been seen: the identities of its node and its chip's, which tell it from a later slice of the
+  // same id.
+  std::string node_boot_id;
+  std::uint64_t node = 0;
+  std::uint64_t chip_node = 0;
+  std::string last_failure;  // Why it could not be destroyed.
+
+  bool operator==(const OwnedSlice&) const = default;
+};
+
+// The record of one grant.
+struct Lease {
+  std::string id;
+  Holder holder;
+  std::vector<GrantedDevice> devices;  // By ascending id, which is also their order in the container.
+  std::optional<OwnedSlice> slice;
+  bool privileged = false;  // It sees every chip and claims none.
+  bool automatic = false;   // We chose its chips.
+  bool scheduled = false;   // It took its chips from its pod's annotation.
+  bool own_pid_namespace = true;
+
+  // Labels. Container ids repeat, so none of these identifies a lease.
+  std::string container;
+  std::string runtime_root;
+  std::optional<Pod> pod;
+  std::int64_t created = 0;  // Unix time.
+  EnvironmentEdits environment;
+
+  // "container 4eacb03d3ccc" or "pod default/demo (main)", escaped.
+  [[nodiscard]] std::string holder_name() const;
+  [[nodiscard]] std::vector<int> device_ids() const;
+  [[nodiscard]] const GrantedDevice* find(int device) const;
+  bool operator==(const Lease&) const = default;
+};
+
+[[nodiscard]] std::string encode_lease(const Lease& lease);
+[[nodiscard]] Lease decode_lease(std::string_view text, std::string_view name);
+
+// Whether the text is a lease in a format newer than ours, which we must leave alone.
+[[nodiscard]] bool is_newer_lease(std::string_view text);
+
+}  // namespace vnpu

@@ -1,0 +1,21 @@
+#include "core/lease/tie.hpp"
+
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
+
+namespace vnpu {
+
+void tie_lease(const LeaseStore& store, const std::string& id, int init_pid) {
+  const UniqueFd lock = store.lock();
+  std::optional<Lease> lease = store.find(id);
+  // Once its holder is gone, the lease's devices may already be someone else's.
+  if (!lease || lease->holder.is_container || is_gone(lease->holder)) {
+    throw Error("cannot give the container the lease " + quote(id),
+                "it has ended or belongs to another container",
+                "start the container through vnpu-runtime, which makes a new one");
+  }
+  lease->holder = container_as_holder(init_pid, lease->own_pid_namespace);
+  store.write(*lease);
+}
+
+}  // namespace vnpu
