@@ -14,6 +14,8 @@ include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(core)
+add_subdirectory(runtime-shim)
+add_subdirectory(hook)
 add_subdirectory(sim)
 add_subdirectory(libvnpu)
 add_subdirectory(cli)

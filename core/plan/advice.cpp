@@ -1,0 +1,78 @@
+#include "core/plan/advice.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/base/text.hpp"
+#include "core/driver/ids.hpp"
+#include "core/request/values.hpp"
+
+namespace vnpu {
+namespace {
+
+std::string positions_of(const std::vector<int>& ids, const std::vector<int>& visible) {
+  std::vector<int> positions;
+  for (std::size_t position = 0; position < visible.size(); ++position) {
+    if (std::ranges::count(ids, visible[position]) != 0) positions.push_back(static_cast<int>(position));
+  }
+  return join(positions, ",");
+}
+
+}  // namespace
+
+std::optional<IndexMistake> check_runtime_devices(std::string_view value, const std::vector<int>& visible,
+                                                  const std::vector<int>& granted) {
+  std::vector<int> numbers;
+  for (const std::string_view item : split(value.substr(0, max_value_bytes), ",")) {
+    const auto number = parse_unsigned(item);
+    if (!number || *number > last_device_id)
+      return IndexMistake{"it is not a list of indices", positions_of(granted, visible)};
+    numbers.push_back(static_cast<int>(*number));
+  }
+  const std::set<int> distinct(numbers.begin(), numbers.end());
+  const std::vector<int> ascending(distinct.begin(), distinct.end());
+  if (!ascending.empty() && ascending.back() >= static_cast<int>(visible.size())) {
+    const bool physical = std::ranges::includes(visible, ascending);
+    return IndexMistake{fmt::format("{}, but inside the container chips count from 0 to {}",
+                                    physical ? "it holds physical ids" : "it names a chip that is not there",
+                                    visible.size() - 1),
+                        positions_of(physical ? ascending : granted, visible)};
+  }
+  if (numbers != ascending)
+    return IndexMistake{"CANN needs ascending order without repeats", join(ascending, ",")};
+  return std::nullopt;
+}
+
+std::vector<int> visible_devices(const Container& container, const std::vector<int>& granted,
+                                 const std::vector<int>& host_chips) {
+  if (container.privileged) return host_chips;
+  constexpr std::string_view prefix = "/dev/davinci";
+  std::set<int> ids(granted.begin(), granted.end());
+  for (const std::string_view path : container.device_paths) {
+    const auto id = path.starts_with(prefix) ? parse_unsigned(path.substr(prefix.size())) : std::nullopt;
+    if (id && *id <= last_device_id) ids.insert(static_cast<int>(*id));
+  }
+  return {ids.begin(), ids.end()};
+}
+
+std::vector<std::string> advise(const Container& container, const std::vector<int>& granted,
+                                const std::vector<int>& host_chips) {
+  std::vector<std::string> warnings;
+  const std::vector<int> visible = visible_devices(container, granted, host_chips);
+  const std::string indices = value_in(container.env, runtime_devices_variable);
+  if (visible.size() > granted.size() && trim(indices).empty()) {
+    warnings.push_back(fmt::format(
+        "it sees {} chips though {} were named, because {}; to use only those, set {}={}", visible.size(),
+        granted.size(), container.privileged ? "it is privileged" : "it has devices of its own",
+        runtime_devices_variable, positions_of(granted, visible)));
+  }
+  if (const auto mistake = check_runtime_devices(indices, visible, granted)) {
+    warnings.push_back(fmt::format("{0}={1} will not work: {2}; use {0}={3}", runtime_devices_variable,
+                                   quote(indices), mistake->cause, mistake->right_value));
+  }
+  return warnings;
+}
+
+}  // namespace vnpu

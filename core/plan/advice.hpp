@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/oci/container.hpp"
+
+// Mistakes that we log and never correct, because the user's values are theirs.
+namespace vnpu {
+
+inline constexpr const char* runtime_devices_variable = "ASCEND_RT_VISIBLE_DEVICES";
+
+struct IndexMistake {
+  std::string cause;
+  std::string right_value;
+};
+
+// CANN numbers a container's chips from 0 by ascending id. `visible` holds those ids; `granted` those that
+// the container was given, which for a privileged one are fewer.
+[[nodiscard]] std::optional<IndexMistake> check_runtime_devices(std::string_view value,
+                                                                const std::vector<int>& visible,
+                                                                const std::vector<int>& granted);
+
+// The chips and slices that the container will see: those granted and the user's own, or all if it is
+// privileged.
+[[nodiscard]] std::vector<int> visible_devices(const Container& container, const std::vector<int>& granted,
+                                               const std::vector<int>& host_chips);
+
+[[nodiscard]] std::vector<std::string> advise(const Container& container, const std::vector<int>& granted,
+                                              const std::vector<int>& host_chips);
+
+}  // namespace vnpu

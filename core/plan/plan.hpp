@@ -1,0 +1,50 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "core/oci/container.hpp"
+#include "core/oci/environment.hpp"
+
+namespace vnpu {
+
+// A character device for the container, and its rule in the device cgroup.
+struct Node {
+  std::string host_path;
+  std::string path;  // In the container.
+  unsigned major = 0;
+  unsigned minor = 0;
+  bool create = true;  // False where a mount puts it there, ours or the user's.
+  bool allow = true;   // False where every device is allowed already, or where we may not write rules.
+
+  bool operator==(const Node&) const = default;
+};
+
+// Something to make in the lease's folder before the container starts.
+struct GeneratedFile {
+  enum Kind { text, folder, device };
+
+  Kind kind = text;
+  std::string path;
+  mode_t mode = 0;
+  std::string content;  // For `text`.
+  dev_t device_number = 0;
+};
+
+// Everything that a container gains, as plain data. It becomes spec edits, work on a live container or a CDI
+// file.
+struct Plan {
+  std::vector<Node> nodes;
+  std::vector<Mount> mounts;  // A folder before what lies in it.
+  EnvironmentEdits environment;
+  std::vector<GeneratedFile> files;  // Likewise.
+};
+
+[[nodiscard]] Mount read_only_bind(std::string source, std::string destination);
+
+// Writes the plan's files. They are removed with their lease.
+void write_generated_files(const Plan& plan, const std::string& folder);
+
+}  // namespace vnpu

@@ -1,0 +1,6 @@
+add_library(vnpu_shim STATIC command_line.cpp create.cpp delete.cpp exec.cpp real_runtime.cpp report.cpp)
+target_link_libraries(vnpu_shim PUBLIC vnpu_core)
+
+add_executable(vnpu-runtime main.cpp)
+target_link_libraries(vnpu-runtime PRIVATE vnpu_shim)
+vnpu_install(vnpu-runtime ${VNPU_BIN_DIR} runtime)

@@ -1,0 +1,60 @@
+#include <unistd.h>
+
+#include "core/base/files.hpp"
+#include "core/base/install.hpp"
+#include "core/base/log.hpp"
+#include "core/oci/spec.hpp"
+#include "core/plan/spec_edits.hpp"
+#include "core/start/start.hpp"
+#include "core/start/this_host.hpp"
+#include "runtime-shim/verbs.hpp"
+
+namespace vnpu {
+namespace {
+
+std::string find_hook() {
+  std::string hook = program_path("vnpu-hook");
+  if (::access(hook.c_str(), X_OK) != 0)
+    throw Error("cannot attach NPUs", hook + " is missing", "install vnpu-runtime again");
+  return hook;
+}
+
+void give_npus(const CommandLine& line, const Container& container, const Request& request, Json& spec,
+               const std::string& path) {
+  const bool rootless = is_rootless();
+  PathChecker paths(rootless);
+  ThisHost machine(load_config(paths));
+  LeaseHook hook{.program = find_hook()};
+  Start start(machine.host, container, request,
+              {.runtime_root = line.root, .restoring = line.verb == "restore", .rootless = rootless});
+  hook.lease_id = start.lease().id;
+  apply_plan(start.plan(), rootless ? nullptr : &hook, spec);
+  replace_file(path, dump_json(spec), 0644);
+  start.keep();
+}
+
+}  // namespace
+
+void prepare_bundle(const CommandLine& line) {
+  const auto bundle = real_path(line.bundle);
+  if (!bundle) throw os_error("open the bundle", line.bundle);
+  const std::string path = line.config.empty() ? *bundle + "/config.json" : line.config;
+  Json spec = read_spec(path);
+  const bool edited_before = undo_earlier_edits(spec);
+  const Container container = describe_container(spec, line.container, *bundle);
+  const Request request = read_request(container);
+  if (request.wants_npu()) {
+    give_npus(line, container, request, spec, path);
+    return;
+  }
+  try {
+    if (apply_plan(plan_without_npu(container, request), nullptr, spec) || edited_before)
+      replace_file(path, dump_json(spec), 0644);
+  } catch (const Error& error) {
+    // One variable is not worth a container. Stale edits are: they would hand out devices with no lease.
+    if (edited_before) throw;
+    log(LogLevel::warning, line.container, error.what());
+  }
+}
+
+}  // namespace vnpu

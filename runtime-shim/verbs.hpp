@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "runtime-shim/command_line.hpp"
+
+// What the shim does beside handing over.
+namespace vnpu {
+
+// create, run and restore: applies the plan to the bundle's spec. If it throws, the bundle is as it was.
+void prepare_bundle(const CommandLine& line);
+
+// exec: gives the new process the variables that the container's first one got. Never fails.
+void prepare_exec(const CommandLine& line) noexcept;
+
+// delete: whether a lease bears the container's id, so that there will be work afterwards.
+[[nodiscard]] bool may_hold_lease(const CommandLine& line) noexcept;
+
+// delete, afterwards: ends those leases, if no poststop hook has. Never fails.
+void reclaim_after_delete(const CommandLine& line) noexcept;
+
+}  // namespace vnpu
