@@ -6,10 +6,10 @@ list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 add_library(vnpu_cli STATIC ${sources})
 target_link_libraries(vnpu_cli PUBLIC vnpu_core PRIVATE CLI11::CLI11)
 if(VNPU_SELF_CONTAINED)
-  target_include_directories(vnpu_cli SYSTEM PUBLIC
+  target_include_directories(vnpu_cli SYSTEM PRIVATE
     $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
 else()
-  target_link_libraries(vnpu_cli PUBLIC tomlplusplus::tomlplusplus)
+  target_link_libraries(vnpu_cli PRIVATE tomlplusplus::tomlplusplus)
 endif()
 
 add_executable(vnpuctl main.cpp)

@@ -31,8 +31,11 @@ function(add_libvnpu_tests name)
   add_test(NAME ${name} COMMAND setarch --addr-no-randomize $<TARGET_FILE:${name}>)
 endfunction()
 add_libvnpu_tests(libvnpu_tests)
-add_libvnpu_tests(libvnpu_asan_ubsan_tests -fsanitize=address,undefined -fno-sanitize-recover=all)
-add_libvnpu_tests(libvnpu_tsan_tests -fsanitize=thread)
+# The sanitizers do not run under qemu-user.
+if(NOT CMAKE_CROSSCOMPILING)
+  add_libvnpu_tests(libvnpu_asan_ubsan_tests -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_libvnpu_tests(libvnpu_tsan_tests -fsanitize=thread)
+endif()
 
 add_dependencies(libvnpu_tests fake_older_stack)
 add_test(NAME libvnpu_older_driver_tests COMMAND libvnpu_tests --gtest_filter=DeviceReset.*)
