@@ -31,19 +31,21 @@ std::uintptr_t key_of(cann::Stream stream) {
 
 }  // namespace
 
-LaunchGate::LaunchGate(Work work, cann::Stream stream) : stream_(stream) {
-  if (is_launching) return;
+LaunchGate::LaunchGate(Work work, cann::Stream stream) : stream_(stream), is_outermost_(!is_launching) {
+  if (!is_outermost_) return;
   is_launching = true;
-  entry_ = &meters.lock_meter(key_of(stream));
-  has_joined_run_ = work == Work::kernel && entry_->meter.join_run();
-  if (!has_joined_run_) status_ = entry_->meter.before_launch(container_schedule, work, stream);
+  const std::uintptr_t key = key_of(stream);
+  if (work == Work::kernel && meters.join_run(key)) return;
+  entry_ = &meters.lock_meter(key);
+  status_ = entry_->meter.before_launch(container_schedule, work, stream);
 }
 
 LaunchGate::~LaunchGate() {
-  if (entry_ == nullptr) return;
-  if (!has_joined_run_) entry_->meter.after_launch(stream_);
-  entry_->mutex.unlock();
-  is_launching = false;
+  if (entry_ != nullptr) {
+    entry_->meter.after_launch(stream_);
+    entry_->mutex.unlock();
+  }
+  if (is_outermost_) is_launching = false;
 }
 
 void before_context_ends() {

@@ -21,7 +21,7 @@ class LaunchGate {
  private:
   cann::Stream stream_;
   MeterTable::Entry* entry_ = nullptr;
-  bool has_joined_run_ = false;
+  bool is_outermost_;
   cann::Status status_ = cann::ok;
 };
 

@@ -42,10 +42,11 @@ void MeterTable::finish_all() {
 
 void MeterTable::forget_all() {
   for (std::size_t index = 0; index < capacity && index < assignments_; ++index) {
-    entries_[index] = {};
+    entries_[index].mutex.renew();
+    entries_[index].meter.forget();
     keys_[index] = 0;
   }
-  assignment_mutex_ = {};
+  assignment_mutex_.renew();
   assignments_ = 0;
 }
 

@@ -18,6 +18,12 @@ class MeterTable {
     StreamMeter meter;
   };
 
+  // Takes no lock. If the meter changes hands meanwhile, one kernel is counted on another stream.
+  [[nodiscard]] bool join_run(std::uintptr_t key) {
+    const std::size_t index = index_of(key);
+    return index != capacity && entries_[index].meter.run().join();
+  }
+
   // The entry comes back locked.
   [[nodiscard]] Entry& lock_meter(std::uintptr_t key);
 

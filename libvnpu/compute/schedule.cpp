@@ -62,7 +62,7 @@ std::optional<Budget> Schedule::budget_of(std::uint32_t physical_id) {
 void Schedule::after_fork_in_child() {
   file_.forget();
   fault_reported_ = false;
-  mutex_.unlock();
+  mutex_.renew();
 }
 
 }  // namespace vnpu::limiter

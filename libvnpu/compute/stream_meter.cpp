@@ -7,9 +7,6 @@
 namespace vnpu::limiter {
 namespace {
 
-// A run that the host takes longer over is cut short: its kernels may have grown, with a wait after each.
-constexpr Nanos slow_run = 20 * millisecond;
-
 // Polls, since the runtime's own wait has no deadline in every version and may spin.
 bool wait_for_event(cann::Event event, Nanos deadline) {
   Nanos pause = 100 * microsecond;
@@ -28,14 +25,14 @@ cann::Status StreamMeter::before_launch(Schedule& schedule, Work work, cann::Str
   afterwards_ = Afterwards::nothing;
   // A captured launch runs nothing; the replays are timed.
   if (runtime_calls::is_being_captured(stream)) return cann::ok;
-  if (left_in_run_ > 0 && work == Work::kernel) {
+  if (run_.is_open() && work == Work::kernel) {
     continue_run();
     return cann::ok;
   }
   // Without a context the launch fails by itself, with the runtime's own error.
   const auto device = runtime_calls::current_device();
   if (!device) return cann::ok;
-  if (left_in_run_ > 0) close_batch(stream);
+  if (run_.is_open()) close_batch(stream);
   if (const cann::Status status = find_budget(schedule, *device); status != cann::ok) return status;
   return budget_.is_capped() ? begin_batch(work, stream) : cann::ok;
 }
@@ -62,13 +59,19 @@ cann::Status StreamMeter::find_budget(Schedule& schedule, std::int32_t device) {
 }
 
 void StreamMeter::continue_run() {
-  ++newest().batch.launches;
-  --left_in_run_;
-  if (const Nanos current_time = coarse_now(); current_time > run_deadline_) {
-    left_in_run_ = model_.pick_up_to(left_in_run_ / 2);
-    run_deadline_ = current_time + slow_run;
+  const std::uint32_t left = run_.withdraw() - 1;
+  std::uint32_t kept = left;
+  if (run_.is_slow()) {
+    kept = model_.pick_up_to(left / 2);
+    run_.restart_clock();
   }
-  if (left_in_run_ == 0) afterwards_ = Afterwards::close_batch;
+  newest().batch.launches -= left - kept;
+  offer_places(kept);
+}
+
+void StreamMeter::offer_places(std::uint32_t places) {
+  run_.offer(places);
+  if (places == 0) afterwards_ = Afterwards::close_batch;
 }
 
 cann::Status StreamMeter::begin_batch(Work work, cann::Stream stream) {
@@ -108,14 +111,14 @@ cann::Status StreamMeter::open_batch(Batch::Kind kind, std::uint32_t launches, c
     return cann::ok;
   }
   ++count_;
-  left_in_run_ = launches - 1;
-  run_deadline_ = timed.batch.opened_at + slow_run;
-  if (left_in_run_ == 0) afterwards_ = Afterwards::close_batch;
+  run_.restart_clock();
+  offer_places(launches - 1);
   return cann::ok;
 }
 
 Batch StreamMeter::pay_and_wait(Batch::Kind kind, std::uint32_t launches) {
-  Batch batch{.kind = kind, .launches = 1, .prepaid = model_.predict(kind, launches), .opened_at = now()};
+  Batch batch{
+      .kind = kind, .launches = launches, .prepaid = model_.predict(kind, launches), .opened_at = now()};
   const Nanos start = budget_.book(batch.prepaid, batch.opened_at);
   is_held_back_ = start > batch.opened_at - Budget::saving_window / 2;
   if (start > batch.opened_at) {
@@ -126,7 +129,7 @@ Batch StreamMeter::pay_and_wait(Batch::Kind kind, std::uint32_t launches) {
 }
 
 void StreamMeter::close_batch(cann::Stream stream) {
-  left_in_run_ = 0;
+  newest().batch.launches -= run_.withdraw();
   if (runtime_calls::record(newest().end, stream)) {
     newest().batch.closed_at = now();
   } else {
@@ -156,13 +159,23 @@ void StreamMeter::settle(const Batch& batch, Nanos elapsed) {
 
 void StreamMeter::finish(Nanos deadline) {
   // An open run has no end to wait for, and its stream may be gone.
-  if (left_in_run_ > 0) --count_;
+  if (run_.withdraw() > 0) --count_;
   settle_down_to(0, deadline);
   for (const TimedBatch& timed : batches_) {
     if (timed.start != nullptr) runtime_calls::destroy_event(timed.start);
     if (timed.end != nullptr) runtime_calls::destroy_event(timed.end);
   }
-  *this = {};
+  forget();
+}
+
+void StreamMeter::forget() {
+  run_.offer(0);
+  budget_ = {};
+  model_ = {};
+  batches_ = {};
+  oldest_ = count_ = 0;
+  is_held_back_ = has_just_sampled_ = has_lost_patience_ = false;
+  afterwards_ = Afterwards::nothing;
 }
 
 }  // namespace vnpu::limiter

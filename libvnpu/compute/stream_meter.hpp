@@ -6,6 +6,7 @@
 #include "core/driver/abi/cann.hpp"
 #include "libvnpu/compute/budget.hpp"
 #include "libvnpu/compute/cost_model.hpp"
+#include "libvnpu/compute/open_run.hpp"
 #include "libvnpu/compute/schedule.hpp"
 
 namespace vnpu::limiter {
@@ -21,13 +22,8 @@ enum class Work {
 // The stream is only touched during a launch on it, when it is known to exist. One thread at a time.
 class StreamMeter {
  public:
-  // Whether a kernel simply joins the open run. It then needs neither of the two calls below.
-  [[nodiscard]] bool join_run() {
-    if (left_in_run_ <= 1 || coarse_now() > run_deadline_) return false;
-    --left_in_run_;
-    ++newest().batch.launches;
-    return true;
-  }
+  // A kernel that joins this needs none of the other calls.
+  [[nodiscard]] OpenRun& run() { return run_; }
 
   // Sleeps until the container may launch. After a failure the launch must not be made.
   [[nodiscard]] cann::Status before_launch(Schedule& schedule, Work work, cann::Stream stream);
@@ -35,6 +31,9 @@ class StreamMeter {
 
   // Settles what finishes by the deadline, destroys the events and starts afresh.
   void finish(Nanos deadline);
+
+  // Starts afresh without a word to the runtime.
+  void forget();
 
   // No wait for the device is longer: its work may depend on a launch that this thread has yet to make.
   static constexpr Nanos patience = second;
@@ -54,6 +53,7 @@ class StreamMeter {
 
   [[nodiscard]] cann::Status find_budget(Schedule& schedule, std::int32_t device);
   void continue_run();
+  void offer_places(std::uint32_t places);
   [[nodiscard]] cann::Status begin_batch(Work work, cann::Stream stream);
   [[nodiscard]] cann::Status open_batch(Batch::Kind kind, std::uint32_t launches, cann::Stream stream);
   [[nodiscard]] Batch pay_and_wait(Batch::Kind kind, std::uint32_t launches);
@@ -68,9 +68,8 @@ class StreamMeter {
   std::size_t oldest_ = 0;
   std::size_t count_ = 0;
   Batch blocking_;
-  // Above zero while the newest batch is an open run.
-  std::uint32_t left_in_run_ = 0;
-  Nanos run_deadline_ = 0;
+  // Open only for the newest batch, whose launches include the places on offer.
+  OpenRun run_;
   bool is_held_back_ = false;
   bool has_just_sampled_ = false;
   bool has_lost_patience_ = false;

@@ -2,11 +2,9 @@
 
 #include <sys/mman.h>
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
 
 namespace vnpu::limiter {
 
@@ -16,94 +14,115 @@ template <typename Value>
 class AddressTable {
  public:
   [[nodiscard]] Value* find(std::uint64_t key) {
-    if (entries_.empty()) return nullptr;
-    Entry& entry = entries_[place_of(key)];
-    return entry.is_vacant() ? nullptr : &entry.value;
+    const Link link = capacity_ == 0 ? none : link_to(key);
+    return link == none ? nullptr : &nodes_[link].value;
   }
 
-  // The key's value, zeroed if it is new. Null without memory, and for the one key that marks a vacancy.
+  // The key's value, zeroed if it is new. Null without memory.
   [[nodiscard]] Value* find_or_add(std::uint64_t key) {
-    if (key == UINT64_MAX || (count_ >= entries_.size() / 2 && !grow())) return nullptr;
-    Entry& entry = entries_[place_of(key)];
-    if (entry.is_vacant()) {
-      entry = {~key, Value{}};
-      ++count_;
+    if (spare_ == none && !grow()) return nullptr;
+    Link& link = link_to(key);
+    if (link == none) {
+      link = spare_;
+      spare_ = nodes_[link].next;
+      nodes_[link] = {key, Value{}, none};
     }
-    return &entry.value;
+    return &nodes_[link].value;
   }
 
   std::optional<Value> take(std::uint64_t key) {
-    if (entries_.empty()) return std::nullopt;
-    const std::size_t place = place_of(key);
-    if (entries_[place].is_vacant()) return std::nullopt;
-    const Value value = entries_[place].value;
-    vacate(place);
+    if (capacity_ == 0) return std::nullopt;
+    Link& link = link_to(key);
+    if (link == none) return std::nullopt;
+    const Value value = nodes_[link].value;
+    remove(link);
     return value;
   }
 
   template <typename Predicate>
   void remove_if(Predicate predicate) {
-    for (std::size_t place = 0; place < entries_.size(); ++place) {
-      while (!entries_[place].is_vacant() && predicate(entries_[place].value)) vacate(place);
+    for (std::size_t bucket = 0; bucket < capacity_ * buckets_per_node; ++bucket) {
+      for (Link* link = &buckets_[bucket]; *link != none;) {
+        if (predicate(nodes_[*link].value)) {
+          remove(*link);
+        } else {
+          link = &nodes_[*link].next;
+        }
+      }
     }
   }
 
   void clear() {
-    if (!entries_.empty()) munmap(entries_.data(), entries_.size_bytes());
+    if (capacity_ != 0) munmap(nodes_, bytes_for(capacity_));
     *this = {};
   }
 
  private:
-  struct Entry {
-    std::uint64_t inverted_key;  // So that fresh pages are all vacant.
-    Value value;
+  // An index into the nodes, of which the first is unused.
+  using Link = std::uint32_t;
+  static constexpr Link none = 0;
+  static constexpr std::size_t buckets_per_node = 4;
 
-    [[nodiscard]] bool is_vacant() const { return inverted_key == 0; }
+  struct Node {
+    std::uint64_t key;
+    Value value;
+    Link next;
   };
 
-  [[nodiscard]] std::size_t wrap(std::size_t place) const { return place & (entries_.size() - 1); }
+  static std::size_t bytes_for(std::size_t capacity) {
+    return capacity * (sizeof(Node) + buckets_per_node * sizeof(Link));
+  }
 
-  // The high bits of a product: addresses are aligned, so their own low bits say nothing.
-  [[nodiscard]] std::size_t home_of(std::uint64_t key) const {
+  // Regions of 2 MiB are scattered, but neighbours within one stay neighbours. Only small, packed blocks come
+  // by the million, and this keeps them from costing a cache miss each.
+  [[nodiscard]] std::size_t bucket_of(std::uint64_t key) const {
+    constexpr std::uint64_t place_in_region = 0x1ffe00;
     constexpr std::uint64_t golden_ratio = 0x9e37'79b9'7f4a'7c15;
-    const std::uint64_t mixed = key * golden_ratio;
-    return ((mixed ^ (mixed >> 32)) * golden_ratio) >> (64 - std::countr_zero(entries_.size()));
+    const std::uint64_t region = (key >> 21) ^ ((key & 0x1ff) << 23);
+    const std::uint64_t start = (region * golden_ratio) >> 32;
+    return (start + ((key & place_in_region) >> 9)) & (capacity_ * buckets_per_node - 1);
   }
 
-  [[nodiscard]] std::size_t place_of(std::uint64_t key) const {
-    std::size_t place = home_of(key);
-    while (!entries_[place].is_vacant() && entries_[place].inverted_key != ~key) place = wrap(place + 1);
-    return place;
+  // The link that leads to the key, or the one that ends its chain.
+  [[nodiscard]] Link& link_to(std::uint64_t key) {
+    Link* link = &buckets_[bucket_of(key)];
+    while (*link != none && nodes_[*link].key != key) link = &nodes_[*link].next;
+    return *link;
   }
 
-  // Moves later entries up rather than leave a marker, so that a long life does not slow the table down.
-  void vacate(std::size_t hole) {
-    for (std::size_t next = wrap(hole + 1); !entries_[next].is_vacant(); next = wrap(next + 1)) {
-      if (wrap(next - home_of(~entries_[next].inverted_key)) < wrap(next - hole)) continue;
-      entries_[hole] = entries_[next];
-      hole = next;
-    }
-    entries_[hole].inverted_key = 0;
-    --count_;
+  void remove(Link& link) {
+    const Link removed = link;
+    link = nodes_[removed].next;
+    nodes_[removed].next = spare_;
+    spare_ = removed;
   }
 
-  bool grow() {
-    const std::size_t size = entries_.empty() ? 256 : entries_.size() * 2;
+  // Only called when every node is in use.
+  [[gnu::noinline]] bool grow() {
+    const std::size_t capacity = capacity_ == 0 ? 1024 : capacity_ * 2;
+    if (capacity > UINT32_MAX) return false;
     void* memory =
-        mmap(nullptr, size * sizeof(Entry), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mmap(nullptr, bytes_for(capacity), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) return false;
-    madvise(memory, size * sizeof(Entry), MADV_HUGEPAGE);
-    const std::span<Entry> old = entries_;
-    entries_ = {static_cast<Entry*>(memory), size};
-    for (const Entry& entry : old) {
-      if (!entry.is_vacant()) entries_[place_of(~entry.inverted_key)] = entry;
+
+    AddressTable old = *this;
+    capacity_ = capacity;
+    nodes_ = static_cast<Node*>(memory);
+    buckets_ = reinterpret_cast<Link*>(nodes_ + capacity);
+    for (auto index = static_cast<Link>(capacity - 1); index != none; --index) {
+      if (index < old.capacity_) nodes_[index] = old.nodes_[index];
+      Link& chain = index < old.capacity_ ? buckets_[bucket_of(nodes_[index].key)] : spare_;
+      nodes_[index].next = chain;
+      chain = index;
     }
-    if (!old.empty()) munmap(old.data(), old.size_bytes());
+    old.clear();
     return true;
   }
 
-  std::span<Entry> entries_;
-  std::size_t count_ = 0;
+  Node* nodes_ = nullptr;
+  Link* buckets_ = nullptr;
+  std::size_t capacity_ = 0;
+  Link spare_ = none;
 };
 
 }  // namespace vnpu::limiter

@@ -60,7 +60,7 @@ class Holdings {
   AddressTable<Counted>& table_of(Kind kind) { return kind == Kind::handle ? handles_ : pools_; }
 
   Quota& quota_;
-  Mutex mutex_;
+  BriefMutex mutex_;
   AddressTable<Block> blocks_;
   AddressTable<Counted> handles_;
   AddressTable<Counted> pools_;

@@ -81,7 +81,7 @@ void Quota::after_fork_in_child() {
   for (auto& binding : bindings_) binding.store(0, std::memory_order_relaxed);
   refusal_reported_ = false;
   fault_reported_ = false;
-  mutex_.unlock();
+  mutex_.renew();
 }
 
 }  // namespace vnpu::limiter

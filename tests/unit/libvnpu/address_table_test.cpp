@@ -13,7 +13,7 @@ TEST(AddressTable, AgreesWithAMap) {
   limiter::AddressTable<int> table;
   std::map<std::uint64_t, int> model;
   for (int step = 1; step <= 30'000; ++step) {
-    const std::uint64_t key = (random() % 2000) << 21;
+    const std::uint64_t key = (random() % 2000) << (random() % 3 * 9);
     const auto expected = model.contains(key) ? std::optional(model[key]) : std::nullopt;
     if (random() % 2 == 0) {
       ASSERT_EQ(std::exchange(*table.find_or_add(key), step), expected.value_or(0));
@@ -26,8 +26,7 @@ TEST(AddressTable, AgreesWithAMap) {
     table.remove_if([](int value) { return value % 3 == 0; });
     std::erase_if(model, [](const auto& entry) { return entry.second % 3 == 0; });
   }
-  EXPECT_EQ(table.find_or_add(UINT64_MAX), nullptr);
-  EXPECT_EQ(table.find(UINT64_MAX), nullptr);
+  for (const auto& [key, value] : model) ASSERT_EQ(*table.find(key), value);
   table.clear();
 }
 
