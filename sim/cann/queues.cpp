@@ -25,7 +25,7 @@ void note_progress(const Milestone& milestone, const sim::Progress& progress) {
 }  // namespace
 
 Status Queues::add_stream(std::uint32_t device, bool asked_for, std::uint32_t& id) {
-  if (ring == nullptr) ring = sim::vnpuSimTaskRing();
+  if (ring == nullptr) ring = sim::vnpu_sim_task_ring();
   if (ring == nullptr) return driver_error;
   id = ++last_id;
   const Status status = from_hal(sim::call_driver("stream_create", {device, id, asked_for ? 1 : 0}));

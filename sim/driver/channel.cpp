@@ -156,7 +156,7 @@ TaskRing* map_ring(int socket) {
 
 }  // namespace
 
-extern "C" std::int32_t vnpuSimExchange(const Request* request, Reply* reply) {
+extern "C" std::int32_t vnpu_sim_exchange(const Request* request, Reply* reply) {
   int socket = -1;
   if (const hal::Status status = borrow_connection(socket); status != hal::ok) return status;
   const bool answered = round_trip(socket, *request, *reply);
@@ -164,7 +164,7 @@ extern "C" std::int32_t vnpuSimExchange(const Request* request, Reply* reply) {
   return answered ? hal::ok : hal::inner_error;
 }
 
-extern "C" TaskRing* vnpuSimTaskRing() {
+extern "C" TaskRing* vnpu_sim_task_ring() {
   const Locked<Connections> connections;
   if (connections->ring == nullptr && connect_if_needed(*connections) == hal::ok) {
     connections->ring = map_ring(connections->idle.back());

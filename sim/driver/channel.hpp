@@ -10,9 +10,9 @@ namespace vnpu::sim {
 #pragma GCC visibility push(default)
 extern "C" {
 // Returns a HAL code that says whether the driver could be reached. The function's own code is in the reply.
-std::int32_t vnpuSimExchange(const Request* request, Reply* reply);
+std::int32_t vnpu_sim_exchange(const Request* request, Reply* reply);
 // This process's ring of tasks, or null.
-TaskRing* vnpuSimTaskRing();
+TaskRing* vnpu_sim_task_ring();
 
 // Functions of the real HAL that only the CANN stand-ins call.
 std::int32_t drvGetDevNum(std::uint32_t* count);
@@ -24,7 +24,7 @@ std::int32_t halDeviceOpen(std::uint32_t device, void* options, void* result);
 inline std::int32_t call_driver(std::string_view function, const std::array<std::int64_t, 5>& args,
                                 Reply& reply) {
   const Request request(function, args);
-  const std::int32_t status = vnpuSimExchange(&request, &reply);
+  const std::int32_t status = vnpu_sim_exchange(&request, &reply);
   return status != 0 ? status : reply.code;
 }
 

@@ -21,7 +21,7 @@ int exchange(const char* function, const Args& args, Reply& reply, const void* i
   sim::Request request(function, args);
   request.dcmi_initialised = initialised;
   request.payload.set_bytes(input, size);
-  const hal::Status status = sim::vnpuSimExchange(&request, &reply);
+  const hal::Status status = sim::vnpu_sim_exchange(&request, &reply);
   if (status == hal::ok) return reply.code;
   return status == hal::resource_occupied ? kResourceOccupied : kInternalError;
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "core/base/error.hpp"
@@ -45,9 +46,10 @@ void add_file(const std::string& path, std::string_view bytes, mode_t mode) {
 bool remove_all() {
   const std::optional<std::string> text = read_file(manifest_path, std::size_t{16} << 20);
   if (!text) return false;
-  const std::vector<std::string_view> paths = split(*text, "\n");
-  for (auto entry = paths.rbegin(); entry != paths.rend(); ++entry) {
-    const std::string path(*entry);
+  std::vector<std::string_view> paths = split(*text, "\n");
+  std::ranges::reverse(paths);
+  for (const std::string_view entry : paths) {
+    const std::string path(entry);
     if (std::remove(path.c_str()) != 0 && errno != ENOENT && errno != ENOTEMPTY && errno != ENOTDIR) {
       throw os_error("remove", path);
     }

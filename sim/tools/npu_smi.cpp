@@ -1,7 +1,6 @@
 // npu-smi: the driver's command-line tool. It knows the simulator only through DCMI.
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <map>
 #include <optional>
 
@@ -30,22 +29,26 @@ struct Options {
   [[nodiscard]] bool has(char letter) const { return numbers.contains(letter); }
 };
 
+bool set_smi_option(Options& options, const std::string& name, const std::string& value) {
+  if (name == "-t" || name == "-f") {
+    (name == "-t" ? options.type : options.template_name) = value;
+    return true;
+  }
+  const bool numeric = name == "-i" || name == "-c" || name == "-d" || name == "-v";
+  const bool digits =
+      !value.empty() && value.size() <= 9 && value.find_first_not_of("0123456789") == std::string::npos;
+  if (numeric && digits) options.numbers[name[1]] = static_cast<int>(std::strtol(value.c_str(), nullptr, 10));
+  return numeric && digits;
+}
+
 std::optional<Options> parse_options(const std::vector<std::string>& words) {
   Options options;
   for (std::size_t i = 1; i < words.size(); ++i) {
     const std::string& name = words[i];
     if (name == "-m" || name == "-l") {
       options.type = name;
-    } else if (name.size() != 2 || name[0] != '-' || std::strchr("tficdv", name[1]) == nullptr ||
-               ++i == words.size()) {
+    } else if (++i == words.size() || !set_smi_option(options, name, words[i])) {
       return std::nullopt;
-    } else if (name == "-t" || name == "-f") {
-      (name == "-t" ? options.type : options.template_name) = words[i];
-    } else if (words[i].empty() || words[i].size() > 9 ||
-               words[i].find_first_not_of("0123456789") != std::string::npos) {
-      return std::nullopt;
-    } else {
-      options.numbers[name[1]] = static_cast<int>(std::strtol(words[i].c_str(), nullptr, 10));
     }
   }
   return options;
