@@ -148,9 +148,8 @@ TEST_F(Processes, KilledAtRandomPointsBlockNobodyAndLeaveNothingBehind) {
   Program survivor(root);
   ASSERT_TRUE(survivor.allocates(gib));
   std::minstd_rand random(3);
-  std::array<std::optional<Program>, 2> victims;
   for (unsigned kill = 0; kill < (is_sanitized() ? 100 : 1000); ++kill) {
-    Program& victim = victims.at(kill % 2).emplace(root);
+    Program victim(root);
     victim.run([] { return true; });
     victim.start([=] { return churn_until_killed(kill); });
     std::this_thread::sleep_for(std::chrono::microseconds(random() % 800));
