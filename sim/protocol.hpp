@@ -29,7 +29,7 @@ struct Payload {
 
   void set_bytes(const void* data, std::size_t count) {
     size = static_cast<std::uint32_t>(std::min(count, bytes.size()));
-    if (size != 0) std::memcpy(bytes.data(), data, size);
+    if (data != nullptr) std::memcpy(bytes.data(), data, size);
   }
   template <typename T>
   void set(const T& value) {
