@@ -1,0 +1,54 @@
+#!/bin/bash
+# The demo's four scenes. demo.sh runs this inside its lab. Every command shown is the command that runs,
+# and the tour stops if one does not end as announced.
+set -euo pipefail
+[[ -d /run/lab ]] || { echo "start the tour with scripts/demo.sh" >&2 && exit 2; }
+bold='' dim='' plain=''
+if [[ -t 1 && $TERM != dumb ]]; then bold=$'\e[1m' dim=$'\e[2m' plain=$'\e[0m'; fi
+
+scene() { printf '\n%s%s%s\n' "$bold" "$*" "$plain"; }
+
+note() { printf '  %s# %s%s\n' "$dim" "$*" "$plain"; }
+
+step() { # status command
+  local status=0
+  printf '  %s$ %s%s\n' "$bold" "$2" "$plain"
+  bash -o pipefail -c "$2" </dev/null 2>&1 | sed 's/^/    /' || status=$?
+  ((status == $1)) || { echo "That ended with status $status, not $1." >&2 && exit 1; }
+}
+
+await() { # command
+  local deadline=$((SECONDS + 60))
+  until bash -c "$1" &>/dev/null; do
+    ((SECONDS < deadline)) || { echo "Gave up waiting for: $1" >&2 && exit 1; }
+    sleep 0.1
+  done
+}
+
+run='docker run --rm --runtime=ascend'
+slices="vnpu-sim status --json | jq -c '[.slices[] | {id, chip, template}]'"
+
+scene '1. Whole chips, with no -v and no --device'
+step 0 "$run -e ASCEND_VISIBLE_DEVICES=2,5 demo sh -c 'echo /dev/davinci[0-9]*; npu-smi info'"
+
+scene '2. A hardware slice that lasts as long as its container'
+step 0 "$run -d --name sliced -e ASCEND_VISIBLE_DEVICES=1 -e ASCEND_VNPU_SPECS=vir05_1c_16g demo | cut -c-12"
+step 0 'docker exec sliced npu-demo info'
+note "the driver's own list of slices, before and after:"
+step 0 "$slices"
+step 0 'docker stop sliced'
+await "$slices | grep -Fx '[]'"
+step 0 "$slices"
+
+scene '3. Two unprivileged containers on one chip, with 8 GiB each'
+limited="$run -e ASCEND_VISIBLE_DEVICES=0 -e ASCEND_VNPU_MEMORY=8Gi"
+step 0 "$limited -d --name neighbour demo npu-demo alloc 6Gi hold | cut -c-12"
+await 'docker logs neighbour | grep hold'
+step 1 "$limited demo npu-demo info alloc 6Gi alloc 4Gi"
+note 'the neighbour still holds its 6 GiB, and can take more of its own 8:'
+step 0 'docker exec neighbour npu-demo info alloc 1Gi'
+
+scene '4. A mistyped request'
+step 125 "$run -e ASCEND_VISIBLE_DEVICES=0 -e ASCEND_VNPU_MEMORY=8Gigs demo true"
+
+printf '\nDocker and runc were real; the Ascend driver was simulated. To try more: sudo scripts/demo.sh --shell\n'
