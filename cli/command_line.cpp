@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 
+#include "cli/commands/gc.hpp"
 #include "cli/configure/configure.hpp"
 #include "cli/exit_code.hpp"
 #include "core/base/error.hpp"
@@ -51,6 +52,13 @@ void add_configure(CLI::App& parent, ChosenCommand& chosen) {
   app.add_flag("--json", options.json, "Print JSON");
 }
 
+void add_gc(CLI::App& parent, ChosenCommand& chosen) {
+  auto [app, options] =
+      add_command(parent, chosen, "gc", "Free the slices and leases of containers that are gone", run_gc);
+  app.add_flag("--dry-run", options.dry_run, "Show what would be freed and change nothing");
+  app.add_flag("--json", options.json, "Print JSON");
+}
+
 Error usage_error(const CLI::App& app, const CLI::ParseError& error) {
   const auto commands = app.get_subcommands();
   if (!commands.empty()) {
@@ -72,6 +80,7 @@ int run_command_line(int argc, const char* const* argv) {
   app.set_version_flag("--version", "vnpuctl " VNPU_VERSION, "Print the version and exit");
   app.require_subcommand(1);
   ChosenCommand chosen;
+  add_gc(app, chosen);
   add_configure(app, chosen);
   try {
     app.parse(argc, argv);
