@@ -33,7 +33,9 @@ run_plain() { lab runc run --bundle "$BUNDLE" "$CONTAINER" </dev/null; }
 start_plain() { lab_detached runc run --detach --bundle "$BUNDLE" "$CONTAINER"; }
 
 @test "every model comes up with its own nodes and files, and goes down without a trace" {
-  local list='find /dev /etc /opt /usr/local/{Ascend,bin,dcmi,sbin} /var/lib/vnpu-sim 2>/dev/null | sort || true'
+  # Only these parts of /etc, since the machine's own changes show through in the lab.
+  local list='find /dev /etc/{ascend,hcc,hdc,ld.so,sys_version}* /usr/local/{Ascend,bin,dcmi,sbin} \
+    /var/lib/vnpu-sim 2>/dev/null | sort || true'
   sim down
   before=$(lab_sh "$list")
   while read -r model name present absent; do
@@ -51,7 +53,7 @@ start_plain() { lab_detached runc run --detach --bundle "$BUNDLE" "$CONTAINER"; 
 910C-20 Ascend910 $DRIVER/topo,/etc/ascend_install.info /dev/davinci2
 950 Ascend950PR /dev/uburma,/dev/ummu,/dev/hisi_hdc /dev/devmm_svm
 CASES
-  assert_equal "$(lab_sh "$list")" "$before"
+  diff <(echo "$before") <(lab_sh "$list")
   refute lab grep -q libdcmi /etc/ld.so.cache
 }
 
