@@ -37,7 +37,9 @@ std::pair<std::string, std::string> first_two_strings(protozero::pbf_reader mess
     if (message.wire_type() != protozero::pbf_wire_type::length_delimited || message.tag() > 2) {
       message.skip();
     } else {
-      (message.tag() == 1 ? fields.first : fields.second) = message.get_string();
+      // The tag first: reading the value may clear it.
+      std::string& field = message.tag() == 1 ? fields.first : fields.second;
+      field = message.get_string();
     }
   }
   return fields;

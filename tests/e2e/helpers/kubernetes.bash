@@ -39,7 +39,7 @@ pod_status() { kubectl get pod "$1" -o json | jq -rc ".status | $2"; } # name jq
 
 wait_for_pod() { # name...
   kubectl wait --for=condition=Ready --timeout=120s "${@/#/pod/}" >/dev/null ||
-    fail "$(kubectl get pods -o json | jq -c '.items[].status.containerStatuses')"
+    fail "$(kubectl get pods -o json | jq -c '.items[].status.containerStatuses[]?.state')"
 }
 
 in_pod() { kubectl exec "$1" --container "$2" -- "${@:3}"; } # pod container command...
