@@ -1,52 +1,45 @@
-// vnpu-hook prestart|poststop --lease ID, with the container's state on standard input.
-#include <unistd.h>
+// vnpu-hook ties a lease to its container and ends it. With no shim, it also gives the container its NPUs.
+#include <cstdio>
 
-#include <array>
-
-#include "core/base/files.hpp"
-#include "core/base/json.hpp"
+#include "core/base/error.hpp"
 #include "core/base/log.hpp"
-#include "core/grant/reclaim.hpp"
-#include "core/lease/tie.hpp"
-#include "core/start/this_host.hpp"
+#include "hook/confinement.hpp"
+#include "hook/stages.hpp"
 
-namespace vnpu {
 namespace {
 
-Json read_state() {
-  std::string text;
-  std::array<char, 4096> piece{};
-  for (ssize_t count = 0;
-       text.size() < (4 << 20) && (count = ::read(STDIN_FILENO, piece.data(), piece.size())) > 0;) {
-    text.append(piece.data(), count);
-  }
-  return parse_json(text, "the container's state");
-}
+constexpr const char* usage = R"(Usage: vnpu-hook prestart|poststop [--lease ID]
 
-void run_hook(const std::vector<std::string>& arguments) {
-  if (arguments.size() != 3 || (arguments[0] != "prestart" && arguments[0] != "poststop") ||
-      arguments[1] != "--lease") {
-    throw Error("cannot run", "the arguments are wrong", "use vnpu-hook prestart|poststop --lease ID");
-  }
-  const Json state = read_state();
-  if (arguments[0] == "prestart") {
-    tie_lease(LeaseStore(), arguments[2], state.at("pid"));
-  } else {
-    ThisHost machine(load_config_or_defaults());
-    release(machine.host, arguments[2]);
-  }
-}
+An OCI runtime runs this program with the container's state on standard input.
+
+  prestart     give the container the NPUs that its variables or annotations ask for
+  poststop     free them
+  --lease ID   vnpu-runtime has granted them: only tie that lease to the container, or end it
+)";
 
 }  // namespace
-}  // namespace vnpu
 
 int main(int argc, char** argv) {
+  using namespace vnpu;
+  using namespace vnpu::hook;
+  Invocation call;
   try {
-    vnpu::run_hook({argv + 1, argv + argc});
+    call = parse_invocation({argv + std::min(argc, 1), argv + argc});
+    if (call.stage == Stage::help) return std::fputs(usage, stdout) < 0 ? 1 : 0;
+    if (call.stage == Stage::version) return std::puts("vnpu-hook version " VNPU_VERSION) < 0 ? 1 : 0;
+    forget_caller();
+    if (call.stage == Stage::prestart) {
+      call.lease.empty() ? give_npus(call) : tie_to_container(call);
+    } else {
+      call.lease.empty() ? end_leases_of_container(call) : end_lease(call);
+    }
     return 0;
   } catch (const std::exception& error) {
-    vnpu::log(vnpu::LogLevel::error, "hook", vnpu::error_line(error));
-    (void)std::fprintf(stderr, "vnpu-hook: %s\n", vnpu::error_line(error).c_str());
-    return 1;
+    // crun shows only a hook's exit status, so the log must have the line too.
+    const std::string line = error_line(error);
+    if (call.stage != Stage::help) log(LogLevel::error, call.label(), line);
+    (void)std::fprintf(stderr, "vnpu-hook: %s\n", line.c_str());
+    // A delete must go through. The next NPU start or gc frees what is left.
+    return call.stage == Stage::poststop ? 0 : 1;
   }
 }

@@ -170,13 +170,15 @@ void Start::give_back() noexcept {
   }
 }
 
-void Start::keep() {
+void Start::keep(const std::function<void()>& reclaim_elsewhere) {
   settled_ = true;
   if (lease().id.empty()) return;
   log(LogLevel::info, lease().container,
       fmt::format("granted {} (lease {})", describe_grant(lease()), lease().id));
   for (const std::string& warning : warnings()) log(LogLevel::warning, lease().container, warning);
-  if (grant_.slices_to_reclaim) reclaim_leftovers(host_, lease().slice.has_value());
+  if (!grant_.slices_to_reclaim) return;
+  const bool driver_in_use = lease().slice.has_value();
+  reclaim_elsewhere && !driver_in_use ? reclaim_elsewhere() : reclaim_leftovers(host_, driver_in_use);
 }
 
 std::string describe_grant(const Lease& lease) {

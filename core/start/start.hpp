@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,8 +29,9 @@ class Start {
   [[nodiscard]] const Lease& lease() const { return grant_.lease; }  // Rootless it has devices, but no id.
   [[nodiscard]] const std::vector<std::string>& warnings() const { return grant_.warnings; }
 
-  // The plan has been applied: logs the grant, and sees to slices that other containers left.
-  void keep();
+  // The plan has been applied: logs the grant, and sees to slices that other containers left. A caller
+  // that cannot fork says how to have a detached process do that.
+  void keep(const std::function<void()>& reclaim_elsewhere = {});
 
  private:
   void give_back() noexcept;

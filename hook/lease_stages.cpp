@@ -1,0 +1,50 @@
+// The stages that touch only leases. Two of them run for every NPU container, so they read the configuration
+// and fork only for a slice.
+#include <algorithm>
+
+#include "core/grant/reclaim.hpp"
+#include "core/lease/tie.hpp"
+#include "core/start/this_host.hpp"
+#include "hook/confinement.hpp"
+#include "hook/stages.hpp"
+
+namespace vnpu::hook {
+namespace {
+
+void release_confined(const std::vector<Lease>& leases) {
+  if (leases.empty()) return;
+  const bool has_slice =
+      std::ranges::any_of(leases, [](const Lease& lease) { return lease.slice.has_value(); });
+  ThisHost machine(has_slice ? load_config_or_defaults() : Config());
+  confine({.driver_child = has_slice ? machine.driver.worker().pid : 0});
+  for (const Lease& lease : leases) release(machine.host, lease.id);
+}
+
+}  // namespace
+
+void tie_to_container(Invocation& call) {
+  const std::string text = read_standard_input();
+  confine({});
+  call.state = parse_state(text, call.stage);
+  tie_lease(LeaseStore(), call.lease, call.state.pid);
+}
+
+void end_lease(Invocation& call) {
+  (void)read_standard_input();  // Or the runtime's write could fail.
+  const auto lease = LeaseStore().find(call.lease);
+  if (!lease) return;
+  call.state.id = lease->container;
+  release_confined({*lease});
+}
+
+void end_leases_of_container(Invocation& call) {
+  // Parsed before the confinement, since the id decides whether the driver's child is needed.
+  call.state = parse_state(read_standard_input(), call.stage);
+  if (is_rootless()) return;
+  std::vector<Lease> leases = LeaseStore().labelled(call.state.id);
+  // Ids repeat: a namesake may be running, or starting.
+  std::erase_if(leases, [](const Lease& lease) { return !is_gone(lease.holder); });
+  release_confined(leases);
+}
+
+}  // namespace vnpu::hook

@@ -1,0 +1,14 @@
+#pragma once
+
+// Calls that the oldest supported system's headers lack.
+namespace vnpu::hook {
+
+inline constexpr int openat2_call = 437;
+
+#ifdef __x86_64__
+inline constexpr int bpf_call = 321;
+#else
+inline constexpr int bpf_call = 280;
+#endif
+
+}  // namespace vnpu::hook

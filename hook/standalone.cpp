@@ -1,0 +1,104 @@
+// The prestart stage where there is no shim: the same request, grant and plan, applied to a live container.
+#include <fcntl.h>
+#include <sys/wait.h>
+
+#include <array>
+
+#include "core/lease/tie.hpp"
+#include "core/oci/spec.hpp"
+#include "core/plan/spec_edits.hpp"
+#include "core/start/leftovers.hpp"
+#include "core/start/start.hpp"
+#include "core/start/this_host.hpp"
+#include "hook/confinement.hpp"
+#include "hook/live/live_container.hpp"
+#include "hook/stages.hpp"
+
+namespace vnpu::hook {
+namespace {
+
+// A process that waits outside the confinement, in case the start finds slices that others left. Freeing
+// them takes a detached process with a driver's child of its own, which the confined hook cannot make.
+class StandbyReclaimer {
+ public:
+  explicit StandbyReclaimer(Host& host) {
+    std::array<int, 2> ends{};
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0) return;
+    const UniqueFd orders(ends[0]);
+    wake_ = UniqueFd(ends[1]);
+    child_ = ::fork();
+    if (child_ != 0) return;
+    wake_ = UniqueFd();
+    char order = 0;
+    if (::read(orders.get(), &order, 1) == 1) reclaim_leftovers(host, false);
+    ::_exit(0);
+  }
+  StandbyReclaimer(const StandbyReclaimer&) = delete;
+  StandbyReclaimer& operator=(const StandbyReclaimer&) = delete;
+
+  ~StandbyReclaimer() {
+    wake_ = UniqueFd();
+    if (child_ > 0) ::waitpid(child_, nullptr, 0);
+  }
+
+  // If this fails, they wait for the next start or gc.
+  void wake() const { [[maybe_unused]] const ssize_t written = ::write(wake_.get(), "r", 1); }
+
+ private:
+  UniqueFd wake_;
+  pid_t child_ = -1;
+};
+
+// A broken configuration stops only containers that want NPUs, and we cannot tell yet.
+Config load_config_or_note(std::optional<Error>& problem, bool rootless) {
+  try {
+    PathChecker paths(rootless);
+    return load_config(paths);
+  } catch (const Error& error) {
+    problem = error;
+    return {};
+  }
+}
+
+// Nothing if the shim has seen to the container. Rootless it adds no hook, but its record of edits is there.
+std::optional<Container> read_unhandled_container(const State& state) {
+  if (!state.bundle.starts_with('/')) {
+    throw Error("cannot read the container's spec", "its state names no bundle by an absolute path",
+                "use runc or crun");
+  }
+  Json spec = read_spec(state.bundle + "/config.json");
+  if (has_lease_hook(spec) || undo_earlier_edits(spec)) return std::nullopt;
+  return describe_container(spec, state.id, state.bundle);
+}
+
+}  // namespace
+
+void give_npus(Invocation& call) {
+  const std::string text = read_standard_input();
+  const bool rootless = is_rootless();
+  std::optional<Error> config_problem;
+  ThisHost machine(load_config_or_note(config_problem, rootless));
+  const StandbyReclaimer reclaimer(machine.host);
+  confine({.driver_child = machine.driver.worker().pid, .live_container = true});
+
+  call.state = parse_state(text, call.stage);
+  const auto container = read_unhandled_container(call.state);
+  if (!container) return;
+  if (!container->user_namespace) drop_id_capabilities();
+  const Request request = read_request(*container);
+  if (!request.wants_npu()) {
+    if (request.engine_sockets)
+      LiveContainer(*container, call.state.pid).apply(plan_without_npu(*container, request));
+    return;
+  }
+  if (config_problem) throw Error(*config_problem);
+
+  const LiveContainer live(*container, call.state.pid);
+  Start start(machine.host, *container, request, {.rootless = rootless});
+  live.apply(start.plan());
+  // Last, because a lease that a living container holds cannot be given back.
+  if (!rootless) tie_lease(machine.host.store(), start.lease().id, call.state.pid);
+  start.keep([&] { reclaimer.wake(); });
+}
+
+}  // namespace vnpu::hook
