@@ -48,8 +48,8 @@ class SliceMaker {
   Grant make() {
     const UniqueFd lock = take_chip(host_, chip_);
     existing_ = host_.driver().slices(chip_);
-    std::ranges::stable_partition(choices_,
-                                  [&](const SliceChoice& choice) { return choice.shape.fits(existing_); });
+    std::stable_partition(choices_.begin(), choices_.end(),
+                          [&](const SliceChoice& choice) { return choice.shape.fits(existing_); });
     if (host_.is_read_only()) {
       if (!choices_.front().shape.fits(existing_)) throw chip_full("");
       return record_intent(choices_.front());
