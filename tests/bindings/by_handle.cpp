@@ -6,7 +6,7 @@
 
 #include "core/driver/abi/cann.hpp"
 
-#define LOOK_UP(library, name) reinterpret_cast<decltype(vnpu::cann::name)*>(dlsym(library, #name))
+#define LOOK_UP(library, name) (reinterpret_cast<decltype(&vnpu::cann::name)>(dlsym(library, #name)))
 
 int main() {
   void* acl = dlopen("libascendcl.so", RTLD_LAZY | RTLD_LOCAL);

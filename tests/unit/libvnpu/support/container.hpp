@@ -27,9 +27,10 @@ class Process {
   void start(Function function) {
     static_assert(std::is_trivially_copyable_v<Function> && sizeof(Function) <= sizeof(Message::bytes));
     Message message{.run = [](Bytes& bytes) {
-      const auto result = (*reinterpret_cast<Function*>(bytes.data()))();
+      const std::array<std::invoke_result_t<Function>, 1> result{
+          (*reinterpret_cast<Function*>(bytes.data()))()};
       static_assert(sizeof(result) <= sizeof(Bytes));
-      std::memcpy(bytes.data(), &result, sizeof(result));
+      std::memcpy(bytes.data(), result.data(), sizeof(result));
     }};
     if constexpr (!std::is_empty_v<Function>) std::memcpy(message.bytes.data(), &function, sizeof(function));
     send(message);
