@@ -108,7 +108,7 @@ up() { # cgroup-mode
   echo "$init_pid $name" >"$LAB/init"
   ln -s "/proc/$init_pid/root" "$LAB/root"
   if [[ -n ${LAB_OWNER:-} ]]; then
-    (close_inherited_fds && exec setsid "$here/lab.sh" watch) </dev/null &>/dev/null &
+    read -r _ < <(close_inherited_fds && exec setsid "$here/lab.sh" watch </dev/null 2>/dev/null)
   fi
 }
 
@@ -133,22 +133,29 @@ remove_cgroup() { # folder
   done
 }
 
-down() {
+remove_cgroups() {
   local cgroup
-  [[ -e $LAB/cgroups ]] || return 0
-  if find_init; then kill -KILL "$init_pid"; fi # This ends the whole PID namespace.
-  read_cgroups
   # The freezer goes first, since a paused container would hold up the others.
   for cgroup in "${cgroups[@]}"; do [[ $cgroup != */freezer/* ]] || remove_cgroup "$cgroup"; done
   for cgroup in "${cgroups[@]}"; do remove_cgroup "$cgroup"; done
+}
+
+down() {
+  [[ -e $LAB/cgroups ]] || return 0
+  if find_init; then kill -KILL "$init_pid"; fi # This ends the whole PID namespace.
+  read_cgroups
+  remove_cgroups
   rm -f "$LAB"/{init,ready,root}
 }
 
+# It needs no file once it has started, because a dying owner may remove the lab's folder.
 watch_owner() {
   find_init || return 0
-  local watched=$init_pid
-  while [[ -e /proc/$LAB_OWNER && -e /proc/$watched ]]; do sleep 1; done
-  if find_init && ((init_pid == watched)); then down; fi
+  read_cgroups
+  echo watching
+  exec >/dev/null
+  while [[ -e /proc/$LAB_OWNER && -d ${cgroups[0]} ]]; do sleep 1; done
+  remove_cgroups
 }
 
 case ${1:-} in

@@ -56,8 +56,12 @@ setup_file() { lab_up; }
   while read -r cgroup; do [ ! -e "$cgroup" ]; done <"$LAB/cgroups"
 }
 
-@test "a lab ends with its owner" {
-  export LAB=$BATS_TEST_TMPDIR/lab
-  bash -c 'LAB_OWNER=$$ "$1" up; test -e "$LAB/root/run/lab"' bash "$CHECKOUT/scripts/lab/lab.sh"
-  wait_until test ! -e "$LAB/init"
+@test "a lab ends with its owner, even one that removed the lab's folder" {
+  local init cgroup
+  run -0 env LAB="$BATS_TEST_TMPDIR/lab" bash -ec 'LAB_OWNER=$$ "$1" up; cat "$LAB"/{init,cgroups}; rm -r "$LAB"' \
+    bash "$CHECKOUT/scripts/lab/lab.sh"
+  read -r init _ <<<"${lines[0]}"
+
+  wait_until test ! -e "/proc/$init"
+  for cgroup in "${lines[@]:1}"; do wait_until test ! -e "$cgroup"; done
 }

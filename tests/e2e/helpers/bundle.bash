@@ -7,21 +7,25 @@ new_bundle() { # [command...]
   export BUNDLE CONTAINER=test-${BUNDLE##*.}
   chmod 755 "$BUNDLE"
   lab_sh 'cp -a "$("$1" rootfs)" "$2/"; runc spec --bundle "$2"' "$CHECKOUT/scripts/lab/image.sh" "$BUNDLE"
-  edit_spec '.root.readonly = false | .process += {terminal: false, args: $args, env: [
-      "PATH=/usr/local/bin:/bin", "LD_LIBRARY_PATH=/usr/local/Ascend/ascend-toolkit/latest/lib64"]}' \
-    --argjson args "$(json_array "${@:-true}")"
+  edit_spec_with_words '.root.readonly = false | .process += {terminal: false, args: $words, env: [
+      "PATH=/usr/local/bin:/bin", "LD_LIBRARY_PATH=/usr/local/Ascend/ascend-toolkit/latest/lib64"]}' "${@:-true}"
 }
 
 # The prefix keeps jq from reading a word as one of its own options.
 json_array() { jq -nc '$ARGS.positional | map(.[1:])' --args "${@/#/_}"; }
 
 edit_spec() { # jq-filter [jq-option...]
-  jq "${@:2}" "$1" "$BUNDLE/config.json" >"$BUNDLE/config.new" && mv "$BUNDLE/config.new" "$BUNDLE/config.json"
+  jq "$1" "${@:2}" <"$BUNDLE/config.json" >"$BUNDLE/config.new" && mv "$BUNDLE/config.new" "$BUNDLE/config.json"
+}
+
+edit_spec_with_words() { # jq-filter word...
+  local words=("${@:2}")
+  edit_spec '($ARGS.positional | map(.[1:])) as $words | '"$1" --args "${words[@]/#/_}"
 }
 
 spec() { jq -rc "$1" "$BUNDLE/config.json"; } # jq-filter
 
-given_env() { edit_spec '.process.env += $env' --argjson env "$(json_array "$@")"; } # NAME=VALUE...
+given_env() { edit_spec_with_words '.process.env += $words' "$@"; } # NAME=VALUE...
 
 given_annotation() { edit_spec '.annotations[$key] = $value' --arg key "$1" --arg value "$2"; }
 
