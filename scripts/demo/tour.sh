@@ -29,10 +29,10 @@ run='docker run --rm --runtime=ascend'
 slices="vnpu-sim status --json | jq -c '[.slices[] | {id, chip, template}]'"
 
 scene '1. Whole chips, with no -v and no --device'
-step 0 "$run -e ASCEND_VISIBLE_DEVICES=2,5 demo sh -c 'echo /dev/davinci[0-9]*; npu-smi info'"
+step 0 "$run -e ASCEND_VISIBLE_DEVICES=2,5 demo sh -c 'echo /dev/davinci[0-9]*; npu-smi info | head -12'"
 
 scene '2. A hardware slice that lasts as long as its container'
-step 0 "$run -d --name sliced -e ASCEND_VISIBLE_DEVICES=1 -e ASCEND_VNPU_SPECS=vir05_1c_16g demo | cut -c-12"
+step 0 "$run -d --name sliced -e ASCEND_VISIBLE_DEVICES=1 -e ASCEND_VNPU_SPECS=vir05_1c_16g demo >/dev/null"
 step 0 'docker exec sliced npu-demo info'
 note "the driver's own list of slices, before and after:"
 step 0 "$slices"
@@ -40,9 +40,9 @@ step 0 'docker stop sliced'
 await "$slices | grep -Fx '[]'"
 step 0 "$slices"
 
-scene '3. Two unprivileged containers on one chip, with 8 GiB each'
+scene '3. Two unprivileged containers on one chip in share mode, with 8 GiB each'
 limited="$run -e ASCEND_VISIBLE_DEVICES=0 -e ASCEND_VNPU_MEMORY=8Gi"
-step 0 "$limited -d --name neighbour demo npu-demo alloc 6Gi hold | cut -c-12"
+step 0 "$limited -d --name neighbour demo npu-demo alloc 6Gi hold >/dev/null"
 await 'docker logs neighbour | grep hold'
 step 1 "$limited demo npu-demo info alloc 6Gi alloc 4Gi"
 note 'the neighbour still holds its 6 GiB, and can take more of its own 8:'

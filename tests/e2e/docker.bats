@@ -21,6 +21,15 @@ assert_refused() { # part...
   assert_contains "$(grep 'OCI runtime create failed: vnpu-runtime: .*: .*; ' <<<"$output")" "$@"
 }
 
+assert_only_given_chips_open() {
+  local open_chip_3
+  open_chip_3=$(lab stat -c 'mknod /dev/other c $((0x%t)) $((0x%T)) && true </dev/other' /dev/davinci3)
+  run ascend_run -e ASCEND_VISIBLE_DEVICES=2 "$IMAGE" sh -c "$open_chip_3"
+  assert_failure "can't open /dev/other: Operation not permitted"
+  run ascend_run -e ASCEND_VISIBLE_DEVICES=3 "$IMAGE" sh -c "$open_chip_3"
+  assert_failure 'No such device' # Past the gate: the simulated node has no kernel driver.
+}
+
 @test "a container given chips 2 and 5 sees exactly those" {
   prints '2 5' ascend_run -e ASCEND_VISIBLE_DEVICES=2,5 "$IMAGE" list-npus
 }
@@ -31,12 +40,16 @@ assert_refused() { # part...
 }
 
 @test "a chip that was not given stays closed, even through a node of the container's own making" {
-  local numbers
-  numbers=$(lab stat -c '%Hr %Lr' /dev/davinci3)
-  run ascend_run -e ASCEND_VISIBLE_DEVICES=2 "$IMAGE" sh -c "mknod /dev/other c $numbers && true </dev/other"
-  assert_failure 'Operation not permitted'
-  run ascend_run -e ASCEND_VISIBLE_DEVICES=3 "$IMAGE" sh -c "mknod /dev/other c $numbers && true </dev/other"
-  assert_failure 'No such device' # Past the gate: the simulated node has no kernel driver.
+  assert_only_given_chips_open
+}
+
+@test "the same holds on cgroup v2, where a slice and a limit work as well" {
+  lab_up v2
+  sim_up
+  docker_up
+  prints 2 docker info --format '{{.CgroupVersion}}'
+  assert_only_given_chips_open
+  assert_memory_limit 4 ascend_run -e ASCEND_VISIBLE_DEVICES=1 -e ASCEND_VNPU_SPECS=vir05_1c_16g -e ASCEND_VNPU_MEMORY=4Gi "$IMAGE"
 }
 
 @test "the driver's files are read-only" {

@@ -105,13 +105,15 @@ teardown() {
   start_pod hami "$scheduled"' | "A0000000-00000000-00000000-00000000-00000005" as $die | .metadata.annotations = {
     "huawei.com/vnpu-mode": "hami-core", "huawei.com/Ascend910B3": ([{UUID: $die, memory: 10240}] | tojson),
     "hami.io/Ascend910B3-devices-allocated": "\($die),Ascend910B3,10240,0:;;"}'
-  wait_for_pod koordinator volcano hami
+  kubectl run job --image "$IMAGE" --env ASCEND_VISIBLE_DEVICES=scheduled \
+    --annotations huawei.com/npu-core=1-vir05_1c_16g --overrides '{"spec": {"runtimeClassName": "ascend"}}'
+  wait_for_pod koordinator volcano hami job
 
-  prints '1 vir05_1c_16g' slices
+  prints $'1 vir05_1c_16g\n1 vir05_1c_16g' slices
   prints '2 3' in_pod volcano model list-npus
   prints 5 in_pod hami model list-npus
   assert_memory_limit 10 in_pod hami model
-  prints 3 lease_count
+  prints 4 lease_count
 }
 
 @test "'scheduled' is refused when HAMi's annotation covers two containers" {

@@ -99,6 +99,17 @@ check_rootless_chips() {
   assert_failure rootless "memory limit"
 }
 
+@test "rootless: nodes that only the driver's group may open need that group, kept" {
+  behind_the_shim crun
+  sim_up
+  run as_user -e ASCEND_VISIBLE_DEVICES=2 "$IMAGE" npu-demo alloc 1Gi
+  assert_failure
+
+  lab_sh 'gid=$(stat -c %g /dev/davinci2); groupadd --non-unique --gid "$gid" npu; usermod --append --groups npu rootless'
+  as_user -e ASCEND_VISIBLE_DEVICES=2 --group-add keep-groups "$IMAGE" npu-demo alloc 1Gi
+  sim_up 910B3 8 --install-for-all
+}
+
 @test "the shim can be named by its path, and Podman shows its refusal" {
   run podman run --rm --runtime /usr/local/bin/vnpu-runtime -e ASCEND_VISIBLE_DEVICES=42 "$IMAGE" true
   assert_failure 'chip 42' 'choose from'
