@@ -13,6 +13,7 @@
 #include "core/base/files.hpp"
 #include "core/base/install.hpp"
 #include "core/base/text.hpp"
+#include "core/lease/store.hpp"
 
 namespace vnpu {
 namespace configure {
@@ -114,7 +115,7 @@ void run_restart_command(std::vector<std::string> words) {
 
 void configure_engine(const Engine& engine, const ConfigureOptions& options, Outcome& outcome) {
   const auto user_state = user_state_folder();
-  const RecordStore store(user_state ? *user_state + "/vnpu-runtime" : "/var/lib/vnpu-runtime", engine.name);
+  const RecordStore store(user_state ? *user_state + "/vnpu-runtime" : state_folder, engine.name);
   const std::string config_file = absolute_or_empty(options.config_file);
   Installation installation = engine.inspect(config_file);
   const Records records = store.load();

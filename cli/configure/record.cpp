@@ -48,8 +48,8 @@ const FileRecord* find_record(const Records& records, const std::string& path) {
   return found == records.end() ? nullptr : &*found;
 }
 
-RecordStore::RecordStore(const std::string& state_folder, std::string_view engine)
-    : folder_(fmt::format("{}/engines/{}", state_folder, engine)), file_(folder_ + "/edits.json") {}
+RecordStore::RecordStore(const std::string& parent, std::string_view engine)
+    : folder_(fmt::format("{}/engines/{}", parent, engine)), file_(folder_ + "/edits.json") {}
 
 UniqueFd RecordStore::lock() const {
   // Engines' files can hold registry passwords.

@@ -25,12 +25,40 @@ on_arm64() { # command...
     exec "$@"' sh "$@"
 }
 
-setup() {
-  require qemu-aarch64-static /usr/src/googletest
-  on_arm64 true || unavailable "binfmt_misc in a user namespace"
-}
+setup() { require qemu-aarch64-static /usr/src/googletest; }
+
+teardown() { lab_down; }
 
 @test "the unit tests pass" {
+  on_arm64 true || unavailable "binfmt_misc in a user namespace"
   build_unit_tests
   on_arm64 ctest --test-dir "$BUILD" --parallel "$(nproc)" --timeout 900 --output-on-failure --no-tests=error
+}
+
+# The arm64 workload, driver libraries and limiter run in a container that the x86-64 shim has limited.
+@test "the packaged limiter holds an arm64 program to its memory" {
+  cd "$BATS_TEST_TMPDIR"
+  for package in vnpu-runtime{,-simulator}; do
+    dpkg-deb --extract "$(deb "$package")" amd64
+    dpkg-deb --extract "$(deb "$package" arm64)" arm64
+  done
+  cp -a "$(sysroot_of arm64)/lib64" "$(command -v qemu-aarch64-static)" arm64/
+  ln -s lib64 arm64/lib
+  echo /arm64/usr/lib/vnpu-runtime/libvnpu.so >arm64/etc/ld.so.preload
+  VNPU_BUILD=$PWD/amd64/usr lab_up
+  sim_up
+  # The simulator's libraries look for its socket beside themselves.
+  ln -s "$(lab find /usr/local/Ascend/driver/lib64/driver -type s)" arm64/usr/lib/vnpu-sim/driver/
+  lab_write /run/npu-demo 755 <<'SCRIPT'
+#!/bin/sh
+sim=/arm64/usr/lib/vnpu-sim
+exec /arm64/qemu-aarch64-static -L /arm64 -E LD_LIBRARY_PATH=$sim/cann-8.5:$sim/driver $sim/npu-demo "$@"
+SCRIPT
+  docker_up
+  ascend_start limited -e ASCEND_VISIBLE_DEVICES=0 -e ASCEND_VNPU_MEMORY=8Gi -v "$PWD/arm64:/arm64" \
+    -v /run/npu-demo:/usr/local/bin/npu-demo
+
+  assert_memory_limit 8 docker exec limited
+  : >arm64/etc/ld.so.preload
+  docker exec limited npu-demo alloc 9Gi # So it was the arm64 limiter that refused.
 }
