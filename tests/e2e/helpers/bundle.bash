@@ -44,7 +44,7 @@ use_recording_runtime() { # [more-configuration-as-JSON]
 #!/bin/sh
 printf '%s\n' "$*" >>/run/lab/runtime-calls
 SCRIPT
-  : >"$LAB_ROOT/run/lab/runtime-calls"
+  lab truncate --size 0 /run/lab/runtime-calls
   configure "$(jq '.runtime = "/usr/local/bin/recording-runtime"' <<<"${1:-"{}"}")"
 }
 
