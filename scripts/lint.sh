@@ -54,13 +54,25 @@ translation_units() {
     done | sort -u | sort -rns | cut -d' ' -f2-
 }
 
+# Some sources are built into several targets, as for each sanitizer. Reading them once is enough.
+without_repeats() {
+  local unit sources
+  local -A seen
+  while read -r unit; do
+    sources=$unit
+    if [[ $unit == */Unity/* ]]; then sources=$(grep '^#include' "$unit"); fi
+    [[ -n ${seen[$sources]:-} ]] || echo "$unit"
+    seen[$sources]=1
+  done
+}
+
 # Most of clang-tidy's time goes into library headers, so it reads each target's sources as one unit.
 # The sources are then headers to it, and the filter has to name them.
 check_tidy() {
   local units filter='\.[ch]pp$'
   configure_build "$build" -DVNPU_BUILD_TESTS=ON -DVNPU_SELF_CONTAINED=OFF -DCMAKE_CXX_COMPILER_LAUNCHER=
   if ((${#paths[@]} && ${#targets[@]} == 0)); then filter=$(IFS='|' && echo "/(${paths[*]})"); fi
-  mapfile -t units < <(translation_units)
+  mapfile -t units < <(translation_units | without_repeats)
   if ((${#units[@]} == 0)); then
     ((${#targets[@]} == 0)) || die "no such file, folder or CMake target: ${targets[*]}"
     return 0
@@ -74,7 +86,13 @@ for argument; do
   --quick) quick=true ;;
   -h | --help) usage 0 ;;
   -*) usage 2 >&2 ;;
-  *) if [[ -e $argument ]]; then paths+=("$(realpath --relative-to="$checkout" "$argument")"); else targets+=("$argument"); fi ;;
+  *)
+    if [[ -e $argument ]]; then
+      paths+=("$(realpath --relative-to="$checkout" "$argument")")
+    else
+      targets+=("$argument")
+    fi
+    ;;
   esac
 done
 if [[ " ${paths[*]} " == *" . "* ]]; then paths=(); fi
