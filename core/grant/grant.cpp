@@ -39,11 +39,9 @@ void fill_in_device_ids(Lease& lease) {
 Grant grant(Host& host, const Request& request, const Lease& draft, const DeviceNodes& nodes) {
   // Choosing needs health and share mode, which are never cached.
   if (draft.automatic) host.fresh_inventory();
-  return host.decide([&] {
-    const std::vector<int> ids = named_devices(host, request, nodes);
-    return request.slice_template.empty() ? grant_existing(host, request, draft, ids)
-                                          : grant_new_slice(host, request, draft, ids);
-  });
+  const std::vector<int> ids = host.decide([&] { return named_devices(host, request, nodes); });
+  if (!request.slice_template.empty()) return grant_new_slice(host, request, draft, ids);
+  return host.decide([&] { return grant_existing(host, request, draft, ids); });
 }
 
 }  // namespace vnpu

@@ -40,7 +40,8 @@ bool works_without_hdc(Host& host, const DeviceNodes& nodes) {
 std::string card_hint(Host& host, int id) {
   std::vector<int> chips;
   try {
-    for (const Chip& chip : host.inventory().chips) {
+    const std::vector<Chip> cached = host.cache().current();
+    for (const Chip& chip : cached.empty() ? host.fresh_inventory().chips : cached) {
       if (chip.card == id) chips.push_back(chip.id);
     }
   } catch (const Error&) {

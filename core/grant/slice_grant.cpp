@@ -39,21 +39,26 @@ class SliceMaker {
  public:
   SliceMaker(Host& host, const Request& request, const Lease& draft, int chip)
       : host_(host), draft_(draft), chip_(chip) {
-    const Chip facts = facts_of(host, chip);
-    const ChipModel* model = host.chip_table().find(facts);
-    choices_ = choose_templates(request, facts, model);
-    if (model != nullptr) id_count_ = model->slice_ids;
+    choices_ = host.decide([&] {
+      const Chip facts = facts_of(host, chip);
+      const ChipModel* model = host.chip_table().find(facts);
+      id_count_ = model == nullptr ? slice_ids_per_chip : model->slice_ids;
+      return choose_templates(request, facts, model);
+    });
   }
 
   Grant make() {
+    // The first call initialises the driver, which can take seconds that others need not spend waiting.
+    (void)host_.driver().slices(chip_);
     const UniqueFd lock = take_chip(host_, chip_);
     existing_ = host_.driver().slices(chip_);
     std::stable_partition(choices_.begin(), choices_.end(),
                           [&](const SliceChoice& choice) { return choice.shape.fits(existing_); });
-    if (host_.is_read_only()) {
-      if (!choices_.front().shape.fits(existing_)) throw chip_full("");
-      return record_intent(choices_.front());
+    // A chip that the user named is offered to the driver even if it looks full: our table may be wrong.
+    if (!choices_.front().shape.fits(existing_) && (draft_.automatic || host_.is_read_only())) {
+      throw no_room("it has no room", Booking(host_).use(chip_));
     }
+    if (host_.is_read_only()) return record_intent(choices_.front());
     std::optional<DriverError> refusal;
     for (const SliceChoice& choice : choices_) {
       try {
@@ -64,23 +69,24 @@ class SliceMaker {
         refusal = error;
       }
     }
-    // The driver has no code of its own for "full". Media units and core groups can run out unseen.
-    const bool crowded = !existing_.slices.empty() &&
-                         (!choices_.front().shape.fits(existing_) || refusal->code() != dcmi::kInternalError);
-    if (crowded)
-      throw chip_full(fmt::format(", and the driver answered {}", describe_dcmi_code(refusal->code())));
-    throw DriverError(*refusal);
+    throw_refusal(refusal.value());
   }
 
  private:
-  [[nodiscard]] Error no_room(const ChipUse& use, std::string_view detail) const {
+  [[nodiscard]] Error no_room(std::string_view cause, const ChipUse& use) const {
     return {fmt::format("cannot make a {} slice on chip {}", choices_.front().shape.name, chip_),
-            fmt::format("it has no room beside {}{}", name_slices(use), detail),
+            fmt::format("{} beside {}", cause, name_slices(use)),
             "use a smaller template, another chip or auto"};
   }
 
-  [[nodiscard]] Error chip_full(std::string_view detail) const {
-    return no_room(Booking(host_).use(chip_), detail);
+  // The driver has no code for "full", and media units or core groups can run out unseen.
+  [[noreturn]] void throw_refusal(const DriverError& refusal) const {
+    if (existing_.slices.empty()) throw DriverError(refusal);
+    const std::string code = describe_dcmi_code(refusal.code());
+    throw no_room(choices_.front().shape.fits(existing_)
+                      ? fmt::format("the driver answered {}, perhaps for lack of room", code)
+                      : "it has no room",
+                  Booking(host_).use(chip_));
   }
 
   // The lease is on disk, with the id that we will ask for, before the driver hears of it.
@@ -91,7 +97,7 @@ class SliceMaker {
     const ChipUse use = booking.use(chip_);
     admit_new_slice(use);
     const auto id = free_slice_id(use, id_count_, existing_, booking.tenancy());
-    if (!id) throw no_room(use, "");
+    if (!id) throw no_room("it has no free slice id", use);
     lease.devices = {{.id = *id, .memory_limit = choice.memory_limit}};
     lease.slice = {.id = *id, .template_name = choice.shape.name, .pending = call};
     return booking.record(std::move(lease));
@@ -105,7 +111,7 @@ class SliceMaker {
         host_.driver().create_slice(id, choice.shape.name);
       } catch (const DriverError& error) {
         if (error.leaves_doubt()) throw;
-        withdraw(granted.lease, error.code());
+        withdraw(granted.lease);
         // Someone else may have taken the id between our look and our call.
         existing_ = host_.driver().slices(chip_);
         if (existing_.find(id) == nullptr || tries == tries_for_an_id) throw;
@@ -116,16 +122,8 @@ class SliceMaker {
     }
   }
 
-  // After a refusal there is no slice of ours. After an internal error there may be half of one.
-  void withdraw(Lease lease, int code) {
-    const bool refused = code == dcmi::kInvalidParameter || code == dcmi::kResourceOccupied;
-    if (!refused && lease.slice) {
-      lease.slice->pending.reset();
-      const Reclaimed result = reclaim_lease(host_, lease, {});
-      if (result.outcome == Reclaimed::removed || result.outcome == Reclaimed::slice_destroyed) return;
-      throw DriverError("cannot clean up after a failed slice", result.reason,
-                        "run 'vnpuctl gc' when the driver works again");
-    }
+  // The driver has said that it made nothing. A slice with this id is someone else's.
+  void withdraw(const Lease& lease) {
     const UniqueFd lock = host_.store().lock();
     host_.store().remove(lease.id);
   }
