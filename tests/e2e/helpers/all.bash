@@ -12,6 +12,7 @@ export CHECKOUT IMAGE=localhost/npu:lab
   . "$HELPERS/lab.bash"
   . "$HELPERS/host.bash"
   . "$HELPERS/bundle.bash"
+  . "$HELPERS/holders.bash"
   . "$HELPERS/engines.bash"
   . "$HELPERS/kubernetes.bash"
   . "$HELPERS/schema.bash"

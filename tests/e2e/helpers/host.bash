@@ -18,10 +18,8 @@ slices() { sim_status '.slices[] | "\(.chip) \(.template)"'; }
 
 # One line of JSON for each lease, or what the filter makes of it.
 leases() { # [jq-filter]
-  local file
-  for file in "${LAB_ROOT:-/no-lab}"/var/lib/vnpu-runtime/leases/*.json; do
-    if [[ -e $file ]]; then jq -rc "${1:-.}" "$file"; fi
-  done
+  local files=("${LAB_ROOT:-/no-lab}"/var/lib/vnpu-runtime/leases/*.json)
+  if [[ -e ${files[0]} ]]; then jq -rc "${1:-.}" "${files[@]}"; fi
 }
 
 lease_count() { leases . | wc -l; }

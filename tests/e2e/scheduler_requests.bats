@@ -1,0 +1,105 @@
+#!/usr/bin/env bats
+# What HAMi, Volcano with MindCluster, Koordinator and GPUStack hand to a runtime. The cases in
+# fixtures/scheduler-requests.json are derived from their source.
+
+load helpers/all
+
+setup_file() { lab_up; }
+
+field() { jq -rc "$1" <<<"$case"; }
+
+given_host() {
+  local id chip template path
+  if [[ ${model:-} != "$(field .node)" || -n $(slices) ]]; then
+    model=$(field .node)
+    sim_up "$model" "$([[ $model == 310B ]] && echo 1 || echo 8)"
+  fi
+  while read -r id chip template; do
+    sim slice create "$chip" "$template" --id "$id" >/dev/null
+  done < <(field '.existing_vnpus[]? | "\(.id) \(.chip) \(.template)"')
+  while read -r path; do
+    jq -j --arg path "$path" '.host_files[$path]' <<<"$case" | lab_write "$path"
+  done < <(field '.host_files // {} | keys[]')
+}
+
+given_spec() { # jq-filter-on-the-case
+  jq --argjson case "$(field "$1")" '
+    .process.env = ["PATH=/bin"] + ($case.env_list // ($case.env | to_entries | map("\(.key)=\(.value)")))
+    | .annotations = $case.annotations
+    | .mounts += [$case.mounts[] | {source, destination, type: "bind", options: ["rbind", if .readonly then "ro" else "rw" end]}]
+    | .linux.devices = [$case.spec_devices[]? | {path, type: "c", major: 1, minor: 3}]
+    | if $case.privileged then .linux.resources.devices = [{allow: true, access: "rwm"}]
+      | .process.capabilities.bounding += ["CAP_SYS_ADMIN"] else . end' "$BUNDLE/clean.json" | tee "$BUNDLE/before.json" >"$BUNDLE/config.json"
+}
+
+# What the case expects and what happened, in the same words.
+expected() {
+  field '.expect as $e | if $e.action == "reject" then "refused" else {
+    nodes: (if $e.action == "create" then $e.devices | map(100 + 16 * .) else $e.devices end),
+    made: (if $e.action == "create" then $e.template else null end),
+    limited: false, driver: $e.add_driver_mounts, kept: true, missing_env: []} end'
+}
+
+outcome() {
+  create_bundle &>/dev/null || { echo refused && return; }
+  jq -c --slurpfile before "$BUNDLE/before.json" --argjson case "$case" --arg made "$(leases '.slice.template_name // empty')" '
+    $before[0] as $b | (.mounts - $b.mounts | map(.destination)) as $added | {
+    nodes: [(.linux.devices - $b.linux.devices)[].path | capture("davinci(?<id>[0-9]+)$").id | tonumber],
+    made: (if $made == "" then null else $made end),
+    limited: ($added | any(. == "/.vnpu")),
+    driver: ($added | any(test("^/usr/local/(Ascend|dcmi)|npu-smi"))),
+    kept: ($b.mounts - .mounts + $b.linux.devices - .linux.devices == [] and (.mounts | map(.destination) | length == (unique | length))),
+    missing_env: (({ASCEND_DOCKER_RUNTIME: "True"} + ($case.env | del(.LD_LIBRARY_PATH)) + $case.expect.added_env
+      | to_entries | map("\(.key)=\(.value)")) - .process.env)}' "$BUNDLE/config.json"
+}
+
+check_cases() { # name-pattern least-number
+  local case variant checked=0
+  new_bundle
+  mv "$BUNDLE/config.json" "$BUNDLE/clean.json"
+  use_recording_runtime
+  while read -r case <&5; do
+    given_host
+    # The result must not depend on whether the engine passes annotations on.
+    for variant in . '.annotations = {}'; do
+      given_spec "$variant"
+      assert_equal "$(field .name) $(outcome)" "$(field .name) $(expected)"
+      shim delete --force "$CONTAINER"
+      assert_equal "$(slice_ids)" "$(field '[.existing_vnpus[]?.id] | join(" ")')"
+    done
+    ((++checked))
+  done 5< <(jq -c --arg pattern "$1" 'map(select(.name | test($pattern))) | sort_by(.node)[]' "$CHECKOUT/tests/fixtures/scheduler-requests.json")
+  assert_equal "$checked" "$2"
+}
+
+@test "HAMi" {
+  check_cases '^hami' 11
+}
+
+@test "MindCluster, Volcano, Koordinator, GPUStack and plain Docker" {
+  check_cases '^(?!hami)' "$(($(jq length "$CHECKOUT/tests/fixtures/scheduler-requests.json") - 11))"
+}
+
+@test "a soft quota whose own limiter is not mounted is enforced by ours" {
+  sim_up 910B3 2
+  unconfigure
+  new_bundle npu-demo info
+  given_env ASCEND_VISIBLE_DEVICES=0 NPU_MEM_QUOTA=10240
+  prints_part "total 10240 MiB" run_bundle
+
+  new_bundle sh -c 'npu-demo info; cat /.vnpu/limits'
+  given_env ASCEND_VISIBLE_DEVICES=1
+  printf 'physical-npu-id=1\naicore-quota=50\nmemory-quota=2048\nscheduling-policy=1' | lab_write /etc/enpu/job/npu_info.config
+  edit_spec '.mounts += [{source: "/etc/enpu/job", destination: "/etc/enpu/vcann-rt/", type: "bind", options: ["rbind", "ro"]}]'
+  run run_bundle
+  assert_output_has "total 2048 MiB" "device 1 2147483648 50"
+}
+
+@test "'scheduled' finds HAMi's chip by its die id" {
+  sim_up 910B3 8
+  unconfigure
+  new_bundle list-npus
+  given_env ASCEND_VISIBLE_DEVICES=scheduled
+  given_annotation huawei.com/Ascend910B3 '[{"UUID":"A0000000-00000000-00000000-00000000-00000005","temp":"vir10_3c_32g"}]'
+  prints 180 run_bundle
+}

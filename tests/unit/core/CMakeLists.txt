@@ -1,0 +1,1 @@
+vnpu_add_gtest(core_tests vnpu_shim)

@@ -1,0 +1,121 @@
+#include "core/oci/spec.hpp"
+#include "core/plan/advice.hpp"
+#include "core/plan/driver_files.hpp"
+#include "core/plan/nodes.hpp"
+#include "core/plan/spec_edits.hpp"
+#include "tests/unit/core/support.hpp"
+
+namespace vnpu {
+namespace {
+
+// Captured from the real engines.
+Json engine_spec(const std::string& name) {
+  return parse_json(fixture("tests/fixtures/bundles/" + name + ".json"), name);
+}
+
+Container engine_container(const std::string& name) {
+  return describe_container(engine_spec(name), "id", "/bundle");
+}
+
+std::vector<std::string> destinations_in(const Json& spec) {
+  std::vector<std::string> paths;
+  for (const Json& mount : spec.at("mounts")) paths.push_back(mount.at("destination"));
+  return paths;
+}
+
+TEST(Specs, FactsOfEachEngine) {
+  EXPECT_FALSE(engine_container("docker").privileged);
+  EXPECT_TRUE(engine_container("docker-privileged").privileged);
+  EXPECT_TRUE(engine_container("docker-userns").user_namespace);
+  EXPECT_EQ(engine_container("ctr").rootfs, "/bundle/rootfs");
+  EXPECT_EQ(engine_container("cri-container").pod.value().container, "main");
+  EXPECT_TRUE(engine_container("cri-sandbox").sandbox);
+  EXPECT_FALSE(engine_container("podman").pod);
+
+  Json old_podman = engine_spec("podman");
+  old_podman["annotations"]["io.kubernetes.cri-o.ContainerType"] = "sandbox";
+  EXPECT_FALSE(describe_container(old_podman, "id", "/").sandbox);
+}
+
+TEST(Specs, TheLastEntryOfAVariableCounts) {
+  EXPECT_EQ(process_environment({{"env", {"A=", "B", "A=1=2"}}}), (StringMap{{"A", "1=2"}}));
+}
+
+TEST(SpecEdits, AreTakenBackExactly) {
+  const Plan plan{.nodes = {{"/dev/davinci0", "/dev/davinci0", 236, 0}},
+                  .mounts = {read_only_bind("/x", "/etc/hosts"), read_only_bind("/y", "/sys")},
+                  .environment = {.set = {{"ASCEND_VISIBLE_DEVICES", "7"}}, .library_path_front = {"/lib"}}};
+  const LeaseHook hook{"/hook", "lease"};
+  for (const char* name : {"docker", "ctr", "cri-container", "podman", "podman5"}) {
+    const Json original = engine_spec(name);
+    Json spec = original;
+    ASSERT_TRUE(apply_plan(plan, &hook, spec));
+    EXPECT_TRUE(has_lease_hook(spec));
+    const Json first_pass = spec;
+    ASSERT_TRUE(undo_earlier_edits(spec));
+    EXPECT_FALSE(has_lease_hook(spec));
+    for (const char* key : {"process", "mounts"}) EXPECT_EQ(spec[key], original[key]) << name;
+    EXPECT_EQ(spec["linux"]["resources"], original["linux"]["resources"]) << name;
+    apply_plan(plan, &hook, spec);
+    EXPECT_EQ(spec, first_pass) << name;
+  }
+}
+
+TEST(SpecEdits, OldRuntimesGetAPrestartHook) {
+  const LeaseHook hook{"/hook", "lease"};
+  for (const auto& [version, stage] :
+       {std::pair("1.0.1-dev", "prestart"), std::pair("1.0.2-dev", "createRuntime")}) {
+    Json spec{{"ociVersion", version}};
+    apply_plan({}, &hook, spec);
+    EXPECT_EQ(spec["hooks"][stage].size(), 1);
+  }
+}
+
+TEST(Mounts, TheUsersWinAndOursGoBeforeTheirChildren) {
+  Json spec{{"mounts",
+             {{{"destination", "/usr/local/sbin/"}},
+              {{"destination", "/drv/lib64/driver"}},
+              {{"destination", "/dcmi/"}}}}};
+  Plan plan;
+  plan_mounts({read_only_bind("/a", "/dcmi"), read_only_bind("/a", "/drv/lib64"),
+               read_only_bind("/a", "/usr/local/sbin/npu-smi")},
+              describe_container(spec, "id", "/"), plan);
+  apply_plan(plan, nullptr, spec);
+  EXPECT_THAT(destinations_in(spec),
+              ElementsAre("/usr/local/sbin/", "/drv/lib64", "/drv/lib64/driver", "/dcmi/"));
+}
+
+TEST(Nodes, DependOnTheContainersNamespacesAndOwnDevices) {
+  const Node slice{"/dev/vdavinci100", "/dev/davinci100", 236, 100};
+  const auto planned = [&](const Container& container, const char* folder) {
+    Plan plan;
+    plan_nodes({slice}, container, folder, plan);
+    if (plan.nodes.empty()) return std::string("nothing");
+    return fmt::format("create={} allow={} bind={}", plan.nodes[0].create, plan.nodes[0].allow,
+                       plan.mounts.empty() ? "" : plan.mounts[0].source);
+  };
+  EXPECT_EQ(planned({}, "/lease"), "create=true allow=true bind=");
+  EXPECT_EQ(planned({.device_paths = {"/dev/davinci100"}}, "/lease"), "nothing");
+  EXPECT_EQ(planned({.mounts = {{"/dev", "/dev", "bind"}}}, "/lease"), "create=false allow=true bind=");
+  EXPECT_EQ(planned({.user_namespace = true}, "/lease"), "create=false allow=true bind=/lease/node0");
+  EXPECT_EQ(planned({.user_namespace = true}, ""), "create=false allow=false bind=/dev/vdavinci100");
+}
+
+TEST(LibraryPath, KeepsTheImagesEntriesAndGainsNoEmptyOne) {
+  const EnvironmentEdits edits{.library_path_front = {"/a", "/b"}, .library_path_back = {"/z"}};
+  EXPECT_EQ(edits.changes_to({}).at("LD_LIBRARY_PATH"), "/a:/b:/z");
+  EXPECT_EQ(edits.changes_to({{"LD_LIBRARY_PATH", "/own:/b/"}}).at("LD_LIBRARY_PATH"), "/a:/own:/b/:/z");
+  EXPECT_THAT(edits.changes_to({{"LD_LIBRARY_PATH", "/a:/b:/z"}}), IsEmpty());
+}
+
+TEST(Advice, GivesTheRightIndices) {
+  EXPECT_EQ(check_runtime_devices("3", {3}, {3}).value().right_value, "0");
+  EXPECT_EQ(check_runtime_devices("6,2", {2, 4, 6}, {2, 4, 6}).value().right_value, "0,2");
+  EXPECT_EQ(check_runtime_devices("0,2,1", {0, 1, 2}, {0, 1, 2}).value().right_value, "0,1,2");
+  EXPECT_FALSE(check_runtime_devices("0,1", {4, 5}, {4, 5}));
+  EXPECT_THAT(advise({.privileged = true}, {4, 5}, {0, 1, 4, 5}),
+              ElementsAre(HasSubstr("ASCEND_RT_VISIBLE_DEVICES=2,3")));
+}
+
+}  // namespace
+}  // namespace vnpu
