@@ -7,7 +7,12 @@
 #include <functional>
 #include <memory>
 
+#include "cli/commands/cdi.hpp"
+#include "cli/commands/explain.hpp"
 #include "cli/commands/gc.hpp"
+#include "cli/commands/list.hpp"
+#include "cli/commands/share.hpp"
+#include "cli/commands/status.hpp"
 #include "cli/configure/configure.hpp"
 #include "cli/exit_code.hpp"
 #include "core/base/error.hpp"
@@ -52,6 +57,64 @@ void add_configure(CLI::App& parent, ChosenCommand& chosen) {
   app.add_flag("--json", options.json, "Print JSON");
 }
 
+void add_list(CLI::App& parent, ChosenCommand& chosen) {
+  auto [app, options] = add_command(
+      parent, chosen, "list", "Show the chips, their slices and the templates that still fit", run_list);
+  app.add_flag("--json", options.json, "Print JSON");
+}
+
+CLI::Option* add_interval(CLI::App& app, int& seconds) {
+  return app
+      .add_option("--interval", seconds, fmt::format("Seconds between readings (default: {})", seconds))
+      ->check(CLI::Range(1, 3600).description(""))
+      ->type_name("SECONDS");
+}
+
+void add_status(CLI::App& parent, ChosenCommand& chosen) {
+  auto [app, options] = add_command(parent, chosen, "status",
+                                    "Show who holds what, and their use against their limits", run_status);
+  auto* watch =
+      app.add_flag("-w,--watch", options.watch, "Keep showing it; with --json, one line for each reading");
+  add_interval(app, options.interval_seconds)->needs(watch);
+  app.add_flag("--json", options.json, "Print JSON");
+}
+
+void add_explain(CLI::App& parent, ChosenCommand& chosen) {
+  auto [app, options] = add_command(
+      parent, chosen, "explain", "Show what a request would get, or why not, changing nothing", run_explain);
+  const auto is_assignment = [](const std::string& text) {
+    return contains(text, "=") && !text.starts_with('=') ? "" : quote(text) + " is not NAME=VALUE";
+  };
+  app.add_option("-e,--env", options.variables, "A variable of the container; may be repeated")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false)
+      ->check(is_assignment);
+  app.add_option("--annotation", options.annotations, "An annotation of the container; may be repeated")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false)
+      ->check(is_assignment);
+  app.add_option("--bundle", options.bundle, "Start from this OCI bundle's config.json")->type_name("DIR");
+  app.add_flag("--privileged", options.privileged, "The container is privileged");
+  app.add_flag("--json", options.json, "Print JSON");
+}
+
+void add_share(CLI::App& parent, ChosenCommand& chosen) {
+  auto [app, options] = add_command(parent, chosen, "share",
+                                    "Let several containers use the same chips, or only one", run_share);
+  app.add_option("MODE", options.mode, "The driver's share mode")
+      ->required()
+      ->check(CLI::IsMember({"on", "off"}));
+  app.add_option("CHIPS", options.chips, "Physical ids, such as 0,2-3, or 'all'")->required();
+  app.add_flag("--json", options.json, "Print JSON");
+}
+
+void add_cdi(CLI::App& parent, ChosenCommand& chosen) {
+  auto [app, options] =
+      add_command(parent, chosen, "cdi", "Print a CDI file for whole chips and existing slices", run_cdi);
+  app.add_option("-o,--output", options.output, "Write it there instead, such as to /etc/cdi/ascend.json")
+      ->type_name("FILE");
+}
+
 void add_gc(CLI::App& parent, ChosenCommand& chosen) {
   auto [app, options] =
       add_command(parent, chosen, "gc", "Free the slices and leases of containers that are gone", run_gc);
@@ -80,7 +143,12 @@ int run_command_line(int argc, const char* const* argv) {
   app.set_version_flag("--version", "vnpuctl " VNPU_VERSION, "Print the version and exit");
   app.require_subcommand(1);
   ChosenCommand chosen;
+  add_list(app, chosen);
+  add_status(app, chosen);
+  add_explain(app, chosen);
+  add_share(app, chosen);
   add_gc(app, chosen);
+  add_cdi(app, chosen);
   add_configure(app, chosen);
   try {
     app.parse(argc, argv);

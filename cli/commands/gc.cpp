@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/exit_code.hpp"
+#include "cli/observe/access.hpp"
 #include "cli/view/lease_json.hpp"
 #include "cli/view/output.hpp"
 #include "core/base/text.hpp"
@@ -62,7 +63,7 @@ Json gc_json(const std::vector<Reclaimed>& results, const std::vector<DamagedLea
 }  // namespace
 
 int run_gc(const GcOptions& options) {
-  if (is_rootless()) throw Error("cannot free leases", "only root may read them", "run it with sudo");
+  require_root("free leases");
   ThisHost machine(load_config_or_defaults());
   if (options.dry_run) machine.host.set_read_only();
   const std::vector<Reclaimed> results = reclaim_all(machine.host, chip_lock_wait(machine.host));

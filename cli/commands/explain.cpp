@@ -1,0 +1,150 @@
+#include "cli/commands/explain.hpp"
+
+#include "cli/exit_code.hpp"
+#include "cli/view/lease_json.hpp"
+#include "cli/view/table.hpp"
+#include "core/base/files.hpp"
+#include "core/base/text.hpp"
+#include "core/oci/spec.hpp"
+#include "core/plan/spec_edits.hpp"
+#include "core/start/start.hpp"
+#include "core/start/this_host.hpp"
+
+namespace vnpu {
+namespace {
+
+struct Explanation {
+  Lease lease;
+  Plan plan;
+  StringMap environment;
+  std::vector<std::string> warnings;
+  std::optional<Error> refusal;
+};
+
+void add_assignments(const std::vector<std::string>& assignments, StringMap& map) {
+  for (const std::string& text : assignments) {
+    const std::size_t equals = text.find('=');
+    map[text.substr(0, equals)] = text.substr(equals + 1);
+  }
+}
+
+Container container_to_explain(const ExplainOptions& options) {
+  // Without a bundle there is no image. This folder stands in for one that has no preload file.
+  Container container{.id = "explain", .rootfs = "/proc/self/fdinfo"};
+  if (!options.bundle.empty()) {
+    const auto bundle = real_path(options.bundle);
+    if (!bundle) throw os_error("open the bundle", options.bundle);
+    Json spec = read_spec(*bundle + "/config.json");
+    undo_earlier_edits(spec);
+    container = describe_container(spec, container.id, *bundle);
+  }
+  add_assignments(options.variables, container.env);
+  add_assignments(options.annotations, container.annotations);
+  container.privileged |= options.privileged;
+  return container;
+}
+
+std::vector<std::string> misspelt_variables(const std::vector<std::string>& assignments) {
+  const std::vector<std::string> known{devices_variable,       template_variable, memory_variable,
+                                       compute_variable,       options_variable,  "ASCEND_RT_VISIBLE_DEVICES",
+                                       "ASCEND_RUNTIME_MOUNTS"};
+  std::vector<std::string> warnings;
+  for (const std::string& text : assignments) {
+    const std::string name = text.substr(0, text.find('='));
+    if (const auto meant = closest(name, known); meant && *meant != name)
+      warnings.push_back(fmt::format("{} means nothing here; did you mean {}?", quote(name), *meant));
+  }
+  return warnings;
+}
+
+void explain_request(const Container& container, Explanation& result) {
+  const Request request = read_request(container);
+  if (request.wants_npu()) {
+    const bool rootless = is_rootless();
+    if (rootless)
+      result.warnings.emplace_back("this is for a rootless engine; use sudo for one that root runs");
+    PathChecker paths(rootless);
+    ThisHost machine(load_config(paths));
+    machine.host.set_read_only();
+    const Start start(machine.host, container, request, {.rootless = rootless});
+    result.lease = start.lease();
+    result.plan = start.plan();
+    result.warnings.insert(result.warnings.end(), start.warnings().begin(), start.warnings().end());
+  } else {
+    result.plan = plan_without_npu(container, request);
+  }
+  result.environment = result.plan.environment.changes_to(container.env);
+}
+
+// Files that are made for the container have no path on the host yet.
+bool is_generated(const Mount& mount) { return !mount.is_bind() || is_within(mount.source, state_folder); }
+
+Json explanation_json(const Explanation& result) {
+  Json view = {{"granted", !result.refusal}, {"refusal", nullptr},      {"devices", Json::array()},
+               {"nodes", Json::array()},     {"mounts", Json::array()}, {"warnings", result.warnings}};
+  view["environment"] = result.environment;
+  if (result.refusal)
+    view["refusal"] = {{"reason", result.refusal->what_and_cause()}, {"fix", result.refusal->fix()}};
+  for (const GrantedDevice& device : result.lease.devices)
+    view["devices"].push_back(granted_json(result.lease, device));
+  for (const Node& node : result.plan.nodes)
+    view["nodes"].push_back({{"path", node.path}, {"source", node.host_path}});
+  for (const Mount& mount : result.plan.mounts)
+    view["mounts"].push_back(
+        {{"path", mount.destination}, {"source", value_or_null(!is_generated(mount), mount.source)}});
+  return view;
+}
+
+std::string with_source(const std::string& path, const std::string& source) {
+  return path == source ? path : fmt::format("{} (from {})", path, source);
+}
+
+void print_section(std::string_view heading, const std::vector<std::string>& lines) {
+  if (!lines.empty()) print_line("\n" + toned(Tone::heading, heading));
+  for (const std::string& line : lines) print_line("  " + printable(line));
+}
+
+void print_plan(const Explanation& result) {
+  std::vector<std::string> nodes;
+  std::vector<std::string> mounts;
+  std::vector<std::string> variables;
+  for (const Node& node : result.plan.nodes) nodes.push_back(with_source(node.path, node.host_path));
+  for (const Mount& mount : result.plan.mounts) {
+    mounts.push_back(is_generated(mount) ? mount.destination + " (made for the container)"
+                                         : with_source(mount.destination, mount.source));
+  }
+  for (const auto& [name, value] : result.environment) variables.push_back(fmt::format("{}={}", name, value));
+  print_section("Nodes", nodes);
+  print_section("Mounts", mounts);
+  print_section("Variables", variables);
+}
+
+void print_explanation(const Explanation& result) {
+  if (result.refusal) {
+    print_line(fmt::format("{} {}", toned(Tone::bad, "Refused:"), result.refusal->what_and_cause()));
+    print_line(fmt::format("    Fix: {}", result.refusal->fix()));
+  } else if (result.lease.devices.empty()) {
+    print_line(fmt::format("It would start without an NPU, since {} names none.", devices_variable));
+  } else {
+    print_line(fmt::format("It would get {}.", toned(Tone::good, describe_grant(result.lease))));
+  }
+  for (const std::string& warning : result.warnings)
+    print_line(fmt::format("{} {}", toned(Tone::warning, "Warning:"), printable(warning)));
+  print_plan(result);
+}
+
+}  // namespace
+
+int run_explain(const ExplainOptions& options) {
+  const Container container = container_to_explain(options);
+  Explanation result{.warnings = misspelt_variables(options.variables)};
+  try {
+    explain_request(container, result);
+  } catch (const Error& error) {
+    result.refusal = error;
+  }
+  options.json ? print_json(explanation_json(result)) : print_explanation(result);
+  return result.refusal ? exit_failed : exit_fine;
+}
+
+}  // namespace vnpu
