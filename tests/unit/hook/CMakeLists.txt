@@ -1,0 +1,1 @@
+vnpu_add_gtest(hook_test vnpu_hook)
