@@ -1,9 +1,11 @@
 # shellcheck shell=bash
 # Compilers whose programs need only glibc 2.17. Needs scripts/lib/common.sh.
 #
-# The compiler and C library are conda-forge's. The other libraries are this machine's, which the tests also use.
+# The compiler, the C library and cpp-httplib (as one header) are conda-forge's. The other libraries are this
+# machine's, which the tests also use.
 
 gcc_version=15.2
+httplib_version=0.43
 toolchains=${XDG_CACHE_HOME:-$HOME/.cache}/vnpu-runtime
 
 machine_of() { if [[ $1 == amd64 ]]; then echo x86_64; else echo aarch64; fi; } # architecture
@@ -17,7 +19,7 @@ fetch_compiler() { # architecture prefix
   if [[ $1 == amd64 ]]; then platform=linux-64; fi
   have micromamba || die "micromamba is not in PATH; it fetches the compilers (https://mamba.readthedocs.io)"
   micromamba create --quiet --yes --prefix "$2" --override-channels --channel conda-forge \
-    "gxx_impl_$platform=$gcc_version" "sysroot_$platform=2.17" >/dev/null
+    "gxx_impl_$platform=$gcc_version" "sysroot_$platform=2.17" cpp-httplib=$httplib_version >/dev/null
   # These compilers would give every program an RPATH into their own folder.
   sed -i -E 's/(%\{!static:)?-rpath [^ }]+/\1/g' "$2"/lib/gcc/*/*/specs
 }
@@ -43,6 +45,9 @@ add_libraries() { # architecture prefix
   for name in libseccomp libcap; do
     cp -L "$(find "$2/debian" -name "$name.so.2")" "$2/extra/lib/$name.so"
   done
+  # With these, "debian" is a root for running the unit tests.
+  cp -L "$2"/*-conda-linux-gnu/lib/{libstdc++.so.6,libgcc_s.so.1} "$2/debian/lib/$(machine_of "$1")-linux-gnu/"
+  ln -s "$2/include/httplib.h" "$2/extra/include/"
   # One by one, since the rest of /usr/include belongs to a newer C library.
   for name in nlohmann fmt spdlog CLI toml++ protozero seccomp.h seccomp-syscalls.h sys/capability.h; do
     ln -s "/usr/include/$name" "$2/extra/include/$name"

@@ -31,6 +31,7 @@ BuildRequires:  libstdc++-static
 BuildRequires:  ninja-build
 BuildRequires:  cmake(CLI11)
 BuildRequires:  cmake(fmt)
+BuildRequires:  cmake(httplib)
 BuildRequires:  cmake(nlohmann_json)
 BuildRequires:  cmake(spdlog)
 BuildRequires:  cmake(tomlplusplus)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The arm64 build, under qemu-user with glibc 2.17.
+# The arm64 build, under qemu-user.
 load helpers
 
 BUILD=$CHECKOUT/build-packages/arm64
@@ -19,7 +19,7 @@ build_unit_tests() {
 # namespace can have such a rule to itself.
 on_arm64() { # command...
   # shellcheck disable=SC2016
-  QEMU_LD_PREFIX=$(sysroot_of arm64) unshare --map-root-user --mount sh -ec '
+  QEMU_LD_PREFIX=$(toolchain_of arm64)/debian unshare --map-root-user --mount sh -ec '
     mount -t binfmt_misc binfmt_misc /proc/sys/fs/binfmt_misc
     cat /usr/lib/binfmt.d/qemu-aarch64.conf >/proc/sys/fs/binfmt_misc/register
     exec "$@"' sh "$@"
