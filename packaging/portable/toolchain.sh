@@ -46,7 +46,7 @@ add_libraries() { # architecture prefix
     cp -L "$(find "$2/debian" -name "$name.so.2")" "$2/extra/lib/$name.so"
   done
   # With these, "debian" is a root for running the unit tests.
-  cp -L "$2"/*-conda-linux-gnu/lib/{libstdc++.so.6,libgcc_s.so.1} "$2/debian/lib/$(machine_of "$1")-linux-gnu/"
+  cp -L "$2"/lib/gcc/*/*/{libstdc++.so.6,libgcc_s.so.1} "$2/debian/lib/$(machine_of "$1")-linux-gnu/"
   ln -s "$2/include/httplib.h" "$2/extra/include/"
   # One by one, since the rest of /usr/include belongs to a newer C library.
   for name in nlohmann fmt spdlog CLI toml++ protozero seccomp.h seccomp-syscalls.h sys/capability.h; do
