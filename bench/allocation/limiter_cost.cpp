@@ -1,6 +1,6 @@
 // Prints what the limiters add to an allocation and to a launch. Needs root, to give them a /.vnpu.
 //
-//     limiter-cost [--json]
+//     limiter-cost [--json | WORK]
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -14,6 +14,7 @@
 #include <ctime>
 #include <filesystem>
 #include <fstream>
+#include <span>
 #include <string>
 #include <thread>
 #include <vector>
@@ -148,8 +149,7 @@ std::string make_root() {
   return root;
 }
 
-void print(const Scenario& scenario, Cost cost, bool as_json) {
-  const bool is_first = &scenario == &scenarios.front();
+void print(const Scenario& scenario, Cost cost, bool is_first, bool as_json) {
   if (as_json) {
     std::printf(R"(%s{"work": "%s", "bare_ns": %.1f, "limited_ns": %.1f, "extra_ns": %.1f}%s)",
                 is_first ? "[" : " ", scenario.name, cost.bare, cost.limited, cost.limited - cost.bare,
@@ -161,15 +161,15 @@ void print(const Scenario& scenario, Cost cost, bool as_json) {
               cost.limited - cost.bare);
 }
 
-int run(bool as_json) {
+int run(std::span<const Scenario> chosen, bool as_json) {
   void* memory =
       mmap(nullptr, sizeof(SharedResults), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   require(memory != MAP_FAILED, "out of memory");
   auto& shared = *new (memory) SharedResults{};
   const std::string root = make_root();
-  const bool succeeded = std::ranges::all_of(scenarios, [&](const Scenario& scenario) {
+  const bool succeeded = std::ranges::all_of(chosen, [&](const Scenario& scenario) {
     if (!measure(scenario, root, shared)) return false;
-    print(scenario, median_of(shared, scenario.processes), as_json);
+    print(scenario, median_of(shared, scenario.processes), &scenario == chosen.data(), as_json);
     return true;
   });
   std::filesystem::remove_all(root);
@@ -180,7 +180,10 @@ int run(bool as_json) {
 }  // namespace vnpu::bench
 
 int main(int argc, char** argv) {
-  const bool as_json = argc == 2 && std::string_view(argv[1]) == "--json";
-  vnpu::bench::require(argc == 1 || as_json, "usage: limiter-cost [--json]");
-  return vnpu::bench::run(as_json);
+  using namespace vnpu::bench;
+  const std::string_view argument = argc == 2 ? argv[1] : "";
+  if (argc == 1 || argument == "--json") return run(scenarios, argc == 2);
+  const auto* named = std::ranges::find(scenarios, argument, &Scenario::name);
+  require(named != scenarios.end(), "usage: limiter-cost [--json | WORK]");
+  return run({named, 1}, false);
 }

@@ -1,0 +1,2 @@
+add_subdirectory(allocation)
+add_subdirectory(start)

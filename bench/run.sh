@@ -1,0 +1,111 @@
+#!/bin/bash
+# Measures what the product costs, in a lab with a simulated host, and holds each figure against its target.
+#
+#   sudo bench/run.sh [OPTION...] [OTHER_RUNTIME]
+#
+#   OTHER_RUNTIME   the path of another wrapper around runc, to measure beside ours
+#   --only ROW,...  of: state create large-spec life memory allocation system-calls idle leases compute
+#   --rounds N      for each timed row (default: 300 without a real container, 100 with one)
+#   --leases N      how many containers run during the row "leases" (default: 500)
+#   --json          print a line of JSON for each figure
+#
+# It builds a self-contained Release in build-bench, unless VNPU_BUILD names a tree built with the tests.
+# The exit status is 3 if a target is missed.
+# shellcheck source-path=SCRIPTDIR
+. "$(dirname "$0")/../scripts/lib/common.sh"
+. "$checkout/scripts/lib/install.sh"
+
+# In the order they run. "leases" leaves its containers to the end of the lab, and "compute" has its own lab.
+all_rows=(state create large-spec life memory allocation system-calls idle leases compute)
+only='' rounds='' leases=500 other='' as_json=false
+
+read_arguments() {
+  while (($#)); do
+    case $1 in
+    --only) only=${2:-} && [[ -n $only ]] && shift ;;
+    --rounds) rounds=${2:-} && [[ $rounds =~ ^[1-9][0-9]*$ ]] && shift ;;
+    --leases) leases=${2:-} && [[ $leases =~ ^[1-9][0-9]*$ ]] && shift ;;
+    --json) as_json=true ;;
+    -h | --help) usage 0 ;;
+    -*) false ;;
+    *) [[ -z $other ]] && other=$(realpath -m "$1") ;;
+    esac || usage 2 >&2
+    shift
+  done
+  [[ -z $other || (-f $other && -x $other) ]] || die "$other is not a program; give the path of a runtime"
+  for row in ${only//,/ }; do
+    [[ " ${all_rows[*]} " == *" $row "* ]] || die "there is no row '$row'; choose from: ${all_rows[*]}"
+  done
+}
+
+is_chosen() { [[ -z $only || ,$only, == *",$1,"* ]]; }
+
+build() {
+  install_packages build lab test
+  export VNPU_BUILD=$checkout/build-bench
+  say "building in $VNPU_BUILD"
+  configure_build "$VNPU_BUILD" -DVNPU_SELF_CONTAINED=ON -DVNPU_BUILD_BENCHMARKS=ON
+  cmake --build "$VNPU_BUILD" --parallel "$(nproc)" >&2
+}
+
+check_build() {
+  local cache=$VNPU_BUILD/CMakeCache.txt
+  [[ -x $VNPU_BUILD/bench/interleave ]] || die "$VNPU_BUILD has no benchmark programs; unset VNPU_BUILD"
+  (($(grep -cE '^CMAKE_BUILD_TYPE:.*=Release|^VNPU_SELF_CONTAINED:.*=ON' "$cache") == 2)) ||
+    say "$VNPU_BUILD is not a self-contained Release build, so its figures are not the product's"
+}
+
+measure_in_lab() { # row...
+  local lab=$checkout/scripts/lab/lab.sh
+  LAB_OWNER=$$ LAB_KEEP=$VNPU_BUILD:${other%/*} "$lab" up >&2
+  "$lab" run PROGRAMS="$VNPU_BUILD/bench" ROUNDS="$rounds" LEASES="$leases" OTHER="$other" \
+    "$checkout/bench/rows.sh" "$@"
+  "$lab" down
+}
+
+measure_compute() {
+  say "measuring compute"
+  "$checkout/bench/compute-share.sh" --json | jq -c '
+    {row: "compute", work: "share of a chip, largest miss of a cap", unit: "points", target: 5,
+     value: (map(select(.cap) | .measured - .cap | fabs) | max)},
+    {row: "compute", work: "uncapped beside a cap of 25, rate lost", unit: "%", target: 30,
+     value: (100 - (.[] | select(.cap == null) | .measured))}'
+}
+
+measure() {
+  local row rows=()
+  for row in "${all_rows[@]}"; do
+    if [[ $row != compute ]] && is_chosen "$row"; then rows+=("$row"); fi
+  done
+  if ((${#rows[@]})); then measure_in_lab "${rows[@]}"; fi
+  if is_chosen compute; then measure_compute; fi
+}
+
+as_table() {
+  local format='%-12s  %-46s  %11s  %11s  %11s  %9s  %-6s  %s\n' cells
+  jq -r --arg other "$other" '
+    def shown($unit): if . == null then "-" else
+      "\(if fabs < 10 then (. * 100 | round) / 100 elif fabs < 100 then (. * 10 | round) / 10 else round end)" +
+      (if $unit == "x" or $unit == "" then $unit else " " + $unit end) end;
+    . as {$unit, $time_unit} |
+    [.row, .work, (.baseline, .ours | shown($time_unit)), (.value, .target | shown($unit)),
+     (if .met then "met" else "MISSED" end), (if $other == "" then "" else .other | shown($unit) end)] | @tsv' |
+    cat <(printf '%s\t' ROW WORK BASELINE OURS FIGURE 'AT MOST' TARGET "${other:+OTHER}" && echo) - |
+    while IFS=$'\t' read -ra cells; do
+      # shellcheck disable=SC2059
+      printf "$format" "${cells[@]}"
+    done | sed 's/ *$//'
+}
+
+read_arguments "$@"
+need_root
+[[ -n ${VNPU_BUILD:-} ]] || build
+VNPU_BUILD=$(realpath -m "$VNPU_BUILD")
+check_build
+scratch=$(mktemp -d)
+export VNPU_BUILD LAB=$scratch/lab
+trap '"$checkout/scripts/lab/lab.sh" down; rm -rf "$scratch"' EXIT
+
+measure | jq -c '.met = (.value <= .target)' >"$scratch/figures"
+if $as_json; then cat; else as_table; fi <"$scratch/figures"
+jq -es 'all(.met)' "$scratch/figures" >/dev/null || exit 3

@@ -1,0 +1,26 @@
+#!/usr/bin/env bats
+# The benchmark still runs. Its times are not judged here.
+
+load helpers/all
+
+setup() { require root dockerd docker runc busybox /usr/bin/time; }
+
+export VNPU_BUILD=${VNPU_BUILD:-$CHECKOUT/build}
+
+@test "the benchmark measures the chosen rows, with another runtime beside ours" {
+  printf '#!/bin/sh\nexec runc "$@"\n' >"$BATS_TEST_TMPDIR/other"
+  chmod +x "$BATS_TEST_TMPDIR/other"
+
+  # Status 3 is a missed target, which a busy machine may cause.
+  "$CHECKOUT/bench/run.sh" --json --rounds 1 --leases 2 --only leases,state,create,large-spec,memory \
+    "$BATS_TEST_TMPDIR/other" >"$BATS_TEST_TMPDIR/figures" || assert_equal $? 3
+
+  run jq -rs 'map(select(.value > 0 and .met == (.value <= .target)) | .row + (if .other then "+other" else "" end)) |
+    join(" ")' "$BATS_TEST_TMPDIR/figures"
+  assert_output 'state+other create+other large-spec memory+other leases'
+}
+
+@test "an unknown row is refused with the list of rows" {
+  run "$CHECKOUT/bench/run.sh" --only stat
+  assert_failure "there is no row 'stat'" 'state create'
+}
