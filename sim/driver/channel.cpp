@@ -48,6 +48,10 @@ void locate_daemon() {
   char* target = daemon_address.sun_path;
   if (std::snprintf(target, sizeof daemon_address.sun_path, "%.90s/%s", path, socket_name) < 0)
     *target = '\0';
+  // A library that was mounted on its own, as through CDI, has left the socket behind.
+  if (::access(target, F_OK) != 0)
+    std::snprintf(target, sizeof daemon_address.sun_path, "/usr/local/Ascend/driver/lib64/driver/%s",
+                  socket_name);
 }
 
 // Whether the file's mode and the device cgroup let this process open one of the simulator's nodes.
