@@ -12,6 +12,18 @@ else()
   target_link_libraries(vnpu_cli PRIVATE tomlplusplus::tomlplusplus)
 endif()
 
+# cpp-httplib comes as one header from its authors and conda-forge, and as a shared library from Debian.
+find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
+file(STRINGS ${HTTPLIB_INCLUDE_DIR}/httplib.h httplib_definitions REGEX "^inline Server::Server" LIMIT_COUNT 1)
+if(httplib_definitions)
+  target_include_directories(vnpu_cli SYSTEM PRIVATE ${HTTPLIB_INCLUDE_DIR})
+else()
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
+  target_link_libraries(vnpu_cli PRIVATE PkgConfig::HTTPLIB)
+endif()
+target_link_libraries(vnpu_cli PRIVATE Threads::Threads)
+
 add_executable(vnpuctl main.cpp)
 target_link_libraries(vnpuctl PRIVATE vnpu_cli)
 vnpu_install(vnpuctl ${VNPU_BIN_DIR} runtime)

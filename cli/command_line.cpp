@@ -14,7 +14,9 @@
 #include "cli/commands/share.hpp"
 #include "cli/commands/status.hpp"
 #include "cli/configure/configure.hpp"
+#include "cli/doctor/doctor.hpp"
 #include "cli/exit_code.hpp"
+#include "cli/monitor/monitor.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 
@@ -122,6 +124,33 @@ void add_gc(CLI::App& parent, ChosenCommand& chosen) {
   app.add_flag("--json", options.json, "Print JSON");
 }
 
+void add_doctor(CLI::App& parent, ChosenCommand& chosen) {
+  auto [app, options] =
+      add_command(parent, chosen, "doctor",
+                  "Find what is wrong with the host or a container, and say how to fix it", run_doctor);
+  auto* container =
+      app.add_option("CONTAINER", options.container, "A container's name or id, a pod's name, or pid:N");
+  auto* exercise =
+      app.add_flag("--exercise", options.exercise, "Try the driver's behaviour on an idle chip, and clean up")
+          ->excludes(container);
+  app.add_option("--chip", options.chip, "The chip to exercise (default: the last idle one)")
+      ->check(CLI::Range(0, 99).description(""))
+      ->type_name("ID")
+      ->needs(exercise);
+  app.add_flag("--json", options.json, "Print JSON");
+}
+
+void add_monitor(CLI::App& parent, ChosenCommand& chosen) {
+  auto [app, options] =
+      add_command(parent, chosen, "monitor",
+                  "Serve Prometheus metrics, and check limits against the driver's figures", run_monitor);
+  auto* listen = app.add_option("--listen", options.listen,
+                                "Where to listen (default: as configured, else 127.0.0.1:9394)")
+                     ->type_name("ADDRESS:PORT");
+  add_interval(app, options.interval_seconds);
+  app.add_flag("--once", options.once, "Print the metrics once and exit, killing nothing")->excludes(listen);
+}
+
 Error usage_error(const CLI::App& app, const CLI::ParseError& error) {
   const auto commands = app.get_subcommands();
   if (!commands.empty()) {
@@ -146,10 +175,12 @@ int run_command_line(int argc, const char* const* argv) {
   add_list(app, chosen);
   add_status(app, chosen);
   add_explain(app, chosen);
+  add_doctor(app, chosen);
   add_share(app, chosen);
   add_gc(app, chosen);
   add_cdi(app, chosen);
   add_configure(app, chosen);
+  add_monitor(app, chosen);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

@@ -54,6 +54,15 @@ add_libraries() { # architecture prefix
   done
 }
 
+# Debian's cpp-httplib is a shared library, and conda-forge's a header for any processor.
+add_http_library() { # prefix
+  [[ ! -e $1/extra/include/httplib.h ]] || return 0
+  rm -rf "$1/httplib"
+  micromamba create --quiet --yes --prefix "$1/httplib" --override-channels --channel conda-forge --no-deps \
+    "cpp-httplib=$httplib_version" >/dev/null
+  cp "$1/httplib/include/httplib.h" "$1/extra/include/"
+}
+
 prepare_toolchain() { # architecture
   local prefix
   prefix=$(toolchain_of "$1")
@@ -67,6 +76,7 @@ prepare_toolchain() { # architecture
 
 configure_portable_build() { # architecture folder cmake-option...
   prepare_toolchain "$1"
+  add_http_library "$(toolchain_of "$1")"
   configure_build "$2" -DCMAKE_TOOLCHAIN_FILE="${checkout:?}/packaging/portable/toolchain.cmake" \
     -DVNPU_TOOLCHAIN="$(toolchain_of "$1")" -DCMAKE_SYSTEM_PROCESSOR="$(machine_of "$1")" \
     -DCMAKE_INSTALL_PREFIX=/usr "${@:3}"

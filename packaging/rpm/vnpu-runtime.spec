@@ -37,6 +37,7 @@ BuildRequires:  cmake(spdlog)
 BuildRequires:  cmake(tomlplusplus)
 BuildRequires:  pkgconfig(libcap)
 BuildRequires:  pkgconfig(libseccomp)
+BuildRequires:  cpp-httplib-devel
 BuildRequires:  protozero-devel
 
 %description

@@ -60,7 +60,7 @@ install_packages() { # group...
   have apt-get || die "install these (Debian's names), then run this again: ${missing[*]}"
   ((EUID == 0)) || die "run this with sudo, or first: sudo apt-get install ${missing[*]}"
   refuse_second_docker "${missing[@]}"
-  for engine in docker.io containerd podman; do is_present "$engine" || new_engines+=("$engine"); done
+  for engine in docker.io containerd podman prometheus; do is_present "$engine" || new_engines+=("$engine"); done
   say "installing ${missing[*]}"
   apt-get update -qq || say "the package lists could not be updated; trying with the old ones"
   apt_install_quietly "${missing[@]}" || die "apt-get could not install: ${missing[*]}"

@@ -1,0 +1,133 @@
+#include "cli/doctor/exercise/exercise.hpp"
+
+#include <sys/utsname.h>
+
+#include <algorithm>
+
+#include "cli/doctor/checks.hpp"
+#include "cli/view/table.hpp"
+#include "core/base/log.hpp"
+#include "core/base/text.hpp"
+#include "core/grant/grant.hpp"
+#include "core/grant/reclaim.hpp"
+#include "core/start/this_host.hpp"
+
+namespace vnpu::doctor {
+namespace {
+
+bool is_idle(const Host& host, const Survey& survey, int id) {
+  const ChipSurvey* chip = survey.find_chip(id);
+  return chip != nullptr && chip->state.health == 0 && chip->state.processes == 0 &&
+         host.config().allows(id) && survey.holders_of(id).empty() && host.nodes().slices_of(id).empty();
+}
+
+// An A3's dies share one share mode, and may have to enter a container together.
+std::vector<int> with_other_die(const Survey& survey, const Chip& chip) {
+  std::vector<int> ids;
+  for (const ChipSurvey& other : survey.chips) {
+    if (other.chip.id == chip.id || (chip.has_hbm && chip.card >= 0 && other.chip.card == chip.card))
+      ids.push_back(other.chip.id);
+  }
+  return ids;
+}
+
+// The last one, since `auto` and people take the first.
+const ChipSurvey& choose_idle_chip(const Host& host, const Survey& survey, int wanted) {
+  const auto found = std::find_if(survey.chips.rbegin(), survey.chips.rend(), [&](const ChipSurvey& chip) {
+    return (wanted < 0 || chip.chip.id == wanted) &&
+           std::ranges::all_of(with_other_die(survey, chip.chip),
+                               [&](int id) { return is_idle(host, survey, id); });
+  });
+  if (found != survey.chips.rend()) return *found;
+  throw Error("cannot exercise the driver",
+              wanted < 0 ? "no chip is idle, healthy and allowed"
+                         : fmt::format("chip {} is not an idle, healthy and allowed chip", wanted),
+              "see 'vnpuctl list', and stop what runs there");
+}
+
+void describe_host(const Host& host, const Survey& survey, const Chip& chip, Report& report) {
+  utsname system{};
+  ::uname(&system);
+  report.note("host.versions", fmt::format("vnpu-runtime {}, driver {}, Linux {} {}", VNPU_VERSION,
+                                           driver_version(host.config()), system.release, system.machine));
+  report.note(
+      "host.chip",
+      fmt::format("chip {} of {}: {} {}, card {}, logic id {}, {} cores, {} MiB of {}, {} on its card",
+                  chip.id, survey.chips.size(), chip.name, quote(chip.product), chip.card, chip.logic_id,
+                  chip.aicore, chip.memory_bytes >> 20, chip.has_hbm ? "HBM" : "DDR",
+                  counted(std::ranges::count(survey.chips, chip.card,
+                                             [](const ChipSurvey& other) { return other.chip.card; }),
+                          "chip")));
+}
+
+void exercise_queries(Host& host, const ChipSurvey& chip, Report& report) {
+  const ChipReadings& readings = chip.readings;
+  const auto shown = [](std::int64_t value) { return value < 0 ? "none" : std::to_string(value); };
+  report.note(
+      "queries.sensors",
+      fmt::format("idle readings: temperature {} C, power {} dW, AI Core use {}%, memory in use {} MiB",
+                  shown(readings.temperature), shown(readings.power_deciwatts),
+                  shown(readings.aicore_percent), shown(readings.used_memory_bytes >> 20)));
+  const Topology topology = host.driver().topology();
+  report.note("queries.topology",
+              fmt::format("{} between chips; dies {} together", counted(topology.links.size(), "direct link"),
+                          topology.dies_together ? "must stay" : "need not stay"));
+  expect(report, "queries.node-name", host.nodes().has_device(chip.chip.id),
+         "a chip's node is named by its physical id",
+         fmt::format("there is no /dev/davinci{}", chip.chip.id));
+}
+
+}  // namespace
+
+Reservation::Reservation(Host& host, const std::vector<int>& chips, const std::string& slice_template)
+    : host_(host) {
+  const Request request{.devices = {.kind = DeviceSelection::listed, .ids = chips},
+                        .slice_template = slice_template};
+  lease_ = grant(host, request, draft_lease({.id = "vnpuctl-doctor"}, request), host.nodes()).lease;
+}
+
+Reservation::~Reservation() {
+  try {
+    release(host_, lease_.id);
+  } catch (const std::exception& error) {
+    log(LogLevel::error, lease_.container, error.what());
+  }
+}
+
+void expect(Report& report, const char* check, bool held, const std::string& expectation,
+            const std::string& otherwise) {
+  if (held) return report.ok(check, expectation);
+  report.problem(check, fmt::format("expected that {}, but {}", expectation, otherwise),
+                 "attach this report to a bug report for vnpu-runtime");
+}
+
+Report exercise_driver(int chip) {
+  using std::chrono::steady_clock;
+  PathChecker paths(false);
+  ThisHost machine(load_config(paths));
+  Host& host = machine.host;
+  const auto began = steady_clock::now();
+  host.fresh_inventory();
+  const std::chrono::duration<double> start_time = steady_clock::now() - began;
+  const Survey survey = survey_host(host);
+  if (survey.driver_error) throw Error(*survey.driver_error);
+  const ChipSurvey& idle = choose_idle_chip(host, survey, chip);
+
+  Report report;
+  describe_host(host, survey, idle.chip, report);
+  report.note(
+      "queries.start",
+      fmt::format("starting the driver's library and listing the chips took {:.2f} s of the {} s allowed",
+                  start_time.count(), host.config().driver_timeout.count()));
+  report.attempt("queries.failed", [&] { exercise_queries(host, idle, report); });
+  report.attempt("sharing.failed", [&] {
+    exercise_sharing(host, with_other_die(survey, idle.chip), idle.state.shared, report);
+  });
+  report.attempt("slices.failed", [&] { exercise_slices(host.config(), idle.chip, report); });
+  report.note("memory.skipped", "memory limits were not tried, since CANN lives in the image",
+              "run a model with ASCEND_VNPU_MEMORY set, and attach 'vnpuctl status --json', which has "
+              "libvnpu's count and the driver's");
+  return report;
+}
+
+}  // namespace vnpu::doctor

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "cli/doctor/report.hpp"
+#include "cli/observe/survey.hpp"
+#include "core/request/request.hpp"
+
+// Tries, on an idle chip, what we rely on and no document of the driver settles.
+namespace vnpu::doctor {
+
+// `chip` is -1 for any idle one.
+[[nodiscard]] Report exercise_driver(int chip);
+
+// A lease that this process holds. If the process is killed, it is reclaimed like any other.
+class Reservation {
+ public:
+  Reservation(Host& host, const std::vector<int>& chips, const std::string& slice_template = "");
+  Reservation(const Reservation&) = delete;
+  Reservation& operator=(const Reservation&) = delete;
+  ~Reservation();
+
+  [[nodiscard]] const Lease& lease() const { return lease_; }
+
+ private:
+  Host& host_;
+  Lease lease_;
+};
+
+// Records a behaviour as seen, or as one that we got wrong.
+void expect(Report& report, const char* check, bool held, const std::string& expectation,
+            const std::string& otherwise);
+
+// `chips` are those that must enter a container together.
+void exercise_sharing(Host& host, const std::vector<int>& chips, bool shared, Report& report);
+void exercise_slices(const Config& config, const Chip& chip, Report& report);
+
+}  // namespace vnpu::doctor
