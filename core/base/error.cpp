@@ -25,10 +25,19 @@ std::string_view fix_for_errno(int code) {
   }
 }
 
+// Names and paths from outside have no bound, and an engine repeats the line in every event.
+std::string shortened(std::string_view text) {
+  constexpr std::size_t head = 600;
+  constexpr std::size_t tail = 200;
+  std::string line = printable(text);
+  if (line.size() > head + tail) line.replace(head, line.size() - head - tail, "...");
+  return line;
+}
+
 }  // namespace
 
 Error::Error(std::string_view what, std::string_view cause, std::string_view fix)
-    : std::runtime_error(printable(fmt::format("{}: {}; {}", what, cause, fix))),
+    : std::runtime_error(printable(fmt::format("{}: {}; {}", shortened(what), shortened(cause), fix))),
       fix_length_(printable(fix).size()) {}
 
 std::string_view Error::what_and_cause() const { return {what(), std::strlen(what()) - fix_length_ - 2}; }

@@ -49,6 +49,19 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+// Also the no-break and ideographic spaces that come with pasting from a web page or typing Chinese.
+std::string_view trim_typed(std::string_view text) {
+  for (std::size_t before = 0; before != text.size();) {
+    before = text.size();
+    text = trim(text);
+    for (const std::string_view space : {"\u00a0", "\u3000"}) {
+      if (text.starts_with(space)) text.remove_prefix(space.size());
+      if (text.ends_with(space)) text.remove_suffix(space.size());
+    }
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string_view trim(std::string_view text) {
@@ -90,9 +103,10 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 std::vector<std::string_view> content_lines(std::string_view text) {
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
   std::vector<std::string_view> lines;
-  for (const std::string_view line : split(text, "\r\n")) {
-    if (line.starts_with('#')) continue;
-    lines.push_back(trim(line.substr(0, std::min(line.find(" #"), line.find("\t#")))));
+  for (std::string_view line : split(text, "\r\n")) {
+    line = trim_typed(line);
+    if (line.empty() || line.starts_with('#')) continue;
+    lines.push_back(trim_typed(line.substr(0, std::min(line.find(" #"), line.find("\t#")))));
   }
   return lines;
 }

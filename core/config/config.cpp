@@ -36,7 +36,7 @@ class Section {
   void read(const std::string& key, std::string& text) {
     const Json& value = take(key);
     if (!value.is_null() && !value.is_string()) throw wrong(key, "text in double quotes");
-    if (value.is_string()) text = value.get<std::string>();
+    if (value.is_string()) text = trim(value.get<std::string>());
   }
 
   void read(const std::string& key, bool& flag) {
@@ -55,14 +55,14 @@ class Section {
   std::vector<std::string> paths(const std::string& key) {
     const Json& value = take(key);
     const auto absolute = [](const Json& item) {
-      return item.is_string() && item.get<std::string>().starts_with('/');
+      return item.is_string() && trim(item.get<std::string>()).starts_with('/');
     };
     if (value.is_null()) return {};
     if (!value.is_array() || !std::all_of(value.begin(), value.end(), absolute)) {
       throw wrong(key, "a list of absolute paths");
     }
     std::vector<std::string> result;
-    for (const Json& item : value) result.push_back(clean_path(item.get<std::string>()));
+    for (const Json& item : value) result.push_back(clean_path(trim(item.get<std::string>())));
     return result;
   }
 
@@ -77,7 +77,8 @@ class Section {
         found = static_cast<double>(*percent) / 100;
     }
     if (!found || *found < least || *found > most)
-      throw wrong(key, fmt::format("a number from {} to {}", least, most));
+      throw wrong(key, fmt::format("a number from {} to {}{}", least, most,
+                                   value.is_string() ? ", without quotes" : ""));
     return *found;
   }
 
@@ -137,7 +138,9 @@ void read_sections(Section& top, Config& config) {
 }
 
 // Empty, or nothing but comments.
-bool says_nothing(std::string_view text) { return Json::accept(std::string(text) + "\n{}", true); }
+bool says_nothing(std::string_view text) {
+  return text.find('\0') == std::string_view::npos && Json::accept(std::string(text) + "\n{}", true);
+}
 
 std::string runtime_in_broken_text(std::string_view text) {
   for (const std::string_view line : split(text, "\r\n")) {
@@ -184,9 +187,9 @@ Config load_config(PathChecker& paths) {
 
 std::string configured_runtime(std::string_view text) {
   // Every verb of every container comes this way, and most files do not set the key.
-  if (!contains(text, "\"runtime\"")) return "";
+  if (!contains(text, "\"runtime\"") && !contains(text, "\\u")) return "";
   try {
-    return text_member(parse_json(text, config_file, Comments::allowed), "runtime");
+    return std::string(trim(text_member(parse_json(text, config_file, Comments::allowed), "runtime")));
   } catch (const Error&) {
     return runtime_in_broken_text(text);
   }

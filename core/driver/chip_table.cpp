@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
-#include "core/base/json.hpp"
+#include "core/base/json_numbers.hpp"
 #include "core/driver/ids.hpp"
 
 namespace vnpu {
@@ -55,6 +55,8 @@ const ChipModel* ChipTable::find(const Chip& chip) const {
 
 ChipTable parse_chip_table(std::string_view text) {
   const Json file = parse_json(text, chip_table_file, Comments::allowed);
+  if (holds_fraction(file))
+    throw Error(fmt::format("cannot use {}", chip_table_file), "a number in it is not whole", "round it");
   ChipTable table;
   try {
     for (const Json& entry : file.at("models")) table.models.push_back(read_model(entry));

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
-#include "core/base/json.hpp"
+#include "core/base/json_numbers.hpp"
 #include "core/base/text.hpp"
 #include "core/driver/ids.hpp"
 
@@ -77,6 +77,7 @@ Lease decode_lease(std::string_view text, std::string_view name) {
   };
   const Json file = parse_json(text, name);
   if (member(file, "format") != lease_format) throw damaged("it is not a lease in this release's format");
+  if (holds_fraction(file)) throw damaged("a number in it is not whole");
   try {
     Lease lease = file;
     lease.pod = optional_member<Pod>(file, "pod");

@@ -9,6 +9,7 @@
 #include "cli/configure/text/diff.hpp"
 #include "cli/configure/text/document.hpp"
 #include "core/base/files.hpp"
+#include "core/base/json_numbers.hpp"
 #include "core/base/text.hpp"
 #include "core/base/unique_fd.hpp"
 #include "core/config/config.hpp"
@@ -110,6 +111,7 @@ void lease(std::string_view input) {
   Lease decoded;
   if (!accepts([&] { decoded = decode_lease(input, "a lease"); })) return;
   require(!newer, "a newer lease is left alone");
+  require(!holds_fraction(parse_json(input, "a lease")), "a lease holds only whole numbers");
   require(decode_lease(encode_lease(decoded), "a lease") == decoded, "a lease survives a round trip");
   require(printable(decoded.holder_name()) == decoded.holder_name(), "a holder's name is printable");
 }

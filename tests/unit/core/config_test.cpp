@@ -1,5 +1,6 @@
 #include "core/config/config.hpp"
 
+#include "core/driver/chip_table.hpp"
 #include "core/plan/mount_list.hpp"
 #include "tests/unit/core/support.hpp"
 
@@ -52,6 +53,32 @@ TEST(Configuration, TheRuntimeSurvivesABrokenFile) {
   EXPECT_EQ(configured_runtime("{\n// \"runtime\": \"old\"\n \"runtime\" : \"/bin/crun\", oops"),
             "/bin/crun");
   EXPECT_EQ(configured_runtime(R"({/* "runtime": "old" */})"), "");
+}
+
+TEST(Configuration, ReadsTheSameAsPeopleSaveIt) {
+  const Config clean = parse_config(R"({"runtime": "crun", "mounts": {"add": ["/a"]}})");
+  for (const char* text : {"\xef\xbb\xbf// mine\r\n{\r\n\r\n\t\"runtime\": \"crun\", /* why "
+                           "*/\r\n\t\"mounts\": {\"add\": [\"/a\"]}} // end",
+                           R"({"runtime": " crun ", "mounts": {"add": [" /a "]}})",
+                           R"({"run\u0074ime": "crun", "mounts": {"add": ["/a"]}})"}) {
+    EXPECT_EQ(parse_config(text), clean) << text;
+    EXPECT_EQ(configured_runtime(text), "crun") << text;
+  }
+}
+
+TEST(Configuration, ANulByteDoesNotTurnItIntoTheDefaults) {
+  EXPECT_THAT(refusal_of([] { return parse_config(std::string(R"({"allocation": "kubelet"})") + '\0'); }),
+              HasSubstr("NUL byte"));
+}
+
+TEST(Configuration, TheChipTableTakesOnlyWholeNumbers) {
+  EXPECT_THAT(refusal_of([] { return parse_chip_table(R"({"models": [{"aicore": 1e300}]})"); }),
+              HasSubstr("not whole"));
+}
+
+TEST(MountLists, PastedSpacesAreNoPartOfAPath) {
+  EXPECT_THAT(parse_mount_list("\u3000/a\u00a0 \n\u00a0\n\u3000# note\n/b\u3000 # why", "x"),
+              ElementsAre("/a", "/b"));
 }
 
 TEST(MountLists, ReadAsPeopleSaveThem) {
