@@ -6,6 +6,7 @@
 #include <sys/sysmacros.h>
 
 #include <cstring>
+#include <tuple>
 
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
@@ -60,8 +61,8 @@ class NamespaceVisit {
   }
 
   static void act_as(uid_t user, gid_t group) {
-    (void)::setfsuid(user);
-    (void)::setfsgid(group);
+    std::ignore = ::setfsuid(user);
+    std::ignore = ::setfsgid(group);
   }
 
  private:

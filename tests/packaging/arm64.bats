@@ -32,6 +32,8 @@ teardown() { lab_down; }
 @test "the unit tests pass" {
   on_arm64 true || unavailable "binfmt_misc in a user namespace"
   build_unit_tests
+  # qemu-user has no seccomp, ignores MADV_DONTFORK, and answers an open of "/" with its own library root.
+  export GTEST_FILTER='-*.MakesNoSystemCall*:*.StartEmptyAfterFork*:*.GiveTheirBytesBackAtExec'
   on_arm64 ctest --test-dir "$BUILD" --parallel "$(nproc)" --timeout 900 --output-on-failure --no-tests=error
 }
 
