@@ -1,0 +1,65 @@
+#!/usr/bin/env bats
+load helpers/all
+load helpers/vnpuctl
+
+setup_file() { lab_up; }
+
+shared_chips() { sim_status '[.chips[] | select(.shared).id]'; }
+
+# Kills an exercise while the driver is busy with this call.
+kill_during() { # function [fault-option...]
+  sim fault "$1" late=2 --times 1 "${@:2}"
+  lab_sh 'vnpuctl doctor --exercise >/dev/null & until [[ $(vnpu-sim status --json | jq .late_calls) != 0 ]]; do
+    kill -0 $!; sleep 0.1; done; kill -KILL $!'
+  wait_until prints 0 sim_status .late_calls
+}
+
+@test "it tries sharing and slices on an idle chip, and leaves all as it was" {
+  sim_up 910B3 3 --sparse
+  sim slice create 5 vir05_1c_16g
+  examine --exercise
+  assert_success
+  assert_finding note host.chip 'chip 3 of 3: 910B3'
+  assert_finding note sharing.refusal -8020
+  for check in sharing.{numbering,exclusive,release,shared,restored} slices.{create,open,used-flag,protected,released,destroy}; do
+    assert_finding ok "$check"
+  done
+  prints '5 vir05_1c_16g' slices
+  prints '' leases
+  prints '[]' shared_chips
+  run -1 vnpuctl doctor --exercise --chip 5
+  assert_output_has 'chip 5 is not an idle'
+}
+
+@test "it suits other families, and keeps share mode on where it was" {
+  for model in 300I-Duo 910C-24 950; do
+    sim_up "$model" 2 --share all
+    run -0 vnpuctl doctor --exercise
+    prints '[0,1]' shared_chips
+    assert_nothing_held
+  done
+}
+
+@test "it reports a driver that behaves otherwise" {
+  sim_up 910B3 1
+  sim fault dcmi_create_vdevice fail=-8255
+  examine --exercise
+  assert_finding problem slices.failed -8255
+  assert_nothing_held
+}
+
+@test "killed while it makes a slice, it leaves only what gc frees" {
+  sim_up 910B3 1
+  kill_during dcmi_create_vdevice
+  prints '0 vir05_1c_16g' slices
+  vnpuctl gc
+  assert_nothing_held
+}
+
+@test "killed with share mode on, it still switches it back" {
+  sim_up 910B3 1
+  lab_sh 'vnpu-sim fault dcmi_init hang --after 4 --times 1
+    vnpuctl doctor --exercise >/dev/null & until [[ $(vnpu-sim status --json | jq .hung_calls) != 0 ]]; do
+    kill -0 $!; sleep 0.1; done; [[ $(vnpu-sim status --json | jq ".chips[0].shared") == true ]]; kill -KILL $!; vnpu-sim fault clear'
+  wait_until prints '[]' shared_chips
+}
