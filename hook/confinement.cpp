@@ -55,7 +55,8 @@ constexpr std::array lease_calls{
 #endif
     // Memory, time and ourselves.
     SYS_brk, SYS_mmap, SYS_munmap, SYS_futex, SYS_clock_gettime, SYS_gettimeofday, SYS_clock_nanosleep,
-    SYS_nanosleep, SYS_restart_syscall, SYS_getpid, SYS_gettid, SYS_geteuid, SYS_getegid, SYS_exit_group};
+    SYS_nanosleep, SYS_restart_syscall, SYS_getpid, SYS_gettid, SYS_geteuid, SYS_getegid, getrandom_call,
+    SYS_exit_group};
 
 constexpr std::array driver_calls{
 #ifdef __x86_64__

@@ -132,6 +132,18 @@ confinement_of() { # pid
   assert_nothing_held
 }
 
+@test "nor is one missing with a lease, when it ties and frees a limited slice" {
+  new_bundle
+  given_env ASCEND_VISIBLE_DEVICES=0 ASCEND_VNPU_SPECS=vir05_1c_16g ASCEND_VNPU_MEMORY=1Gi
+  lab strace -ff -o /run/lab/slice vnpu-runtime run --bundle "$BUNDLE" "$CONTAINER" </dev/null
+  for stage in prestart poststop; do
+    run sed -n '/MODE_FILTER, 0, {/,$p' "$(grep -l "^execve.*\"$stage\", \"--lease\"" "$LAB_ROOT"/run/lab/slice.*)"
+    assert_output_has 'exit_group(0)'
+    assert_output_lacks ENOSYS
+  done
+  assert_nothing_held
+}
+
 @test "poststop never fails a delete, and prestart refuses a lease that is not there" {
   run lab vnpu-hook poststop <<<'not JSON'
   assert_success
