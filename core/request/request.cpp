@@ -72,7 +72,8 @@ std::vector<std::string> parse_list_names(const Setting& setting) {
   const std::string text = lower(setting.tidy());
   std::vector<std::string> names;
   for (const std::string_view name : split(text, ",")) {
-    if (name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") != std::string_view::npos) {
+    // The characters that the vendor's runtime takes, less the slash.
+    if (name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-.~=:") != std::string_view::npos) {
       throw setting.refuse(fmt::format("{} is not a list name", quote(name)),
                            "write the name of a file in /etc/ascend-docker-runtime.d, without .list");
     }

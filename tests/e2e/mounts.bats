@@ -57,6 +57,15 @@ binds() { spec '[.mounts[] | select(.type == "bind").destination] | join(" ")'; 
   assert_equal "$(binds)" "/opt/extra/liba.so /opt/extra/libb.so /opt/extra/libc.so $DRIVER/topo"
 }
 
+@test "a list's name may hold a dot, as under the vendor's runtime" {
+  lab_write /opt/tools/file <<<text
+  lab_write "$LISTS/cann-8.5.list" <<</opt/tools
+  given_env ASCEND_RUNTIME_MOUNTS=cann-8.5
+  use_recording_runtime
+  create_bundle
+  assert_equal "$(binds)" "/opt/tools $DRIVER/topo"
+}
+
 @test "a list is picked by name, never by path, and must exist" {
   lab_write /etc/evil.list <<<"/root"
   given_env ASCEND_RUNTIME_MOUNTS=../evil
