@@ -55,8 +55,8 @@ void Report::print_as_text() const {
     print_line(fmt::format("{}  {:<9}  {}",
                            toned(severity_tones.at(level), fmt::format("{:<7}", severity_names.at(level))),
                            finding.check.substr(0, finding.check.find('.')), printable(finding.summary)));
-    if (!finding.fix.empty())
-      print_line(fmt::format("{:20}{} {}", "", toned(Tone::heading, "Fix:"), printable(finding.fix)));
+    const std::string lead = toned(Tone::heading, finding.severity == Severity::note ? "Hint:" : "Fix:");
+    if (!finding.fix.empty()) print_line(fmt::format("{:20}{} {}", "", lead, printable(finding.fix)));
   }
   const std::size_t problems = count(Severity::problem);
   const std::size_t warnings = count(Severity::warning);

@@ -75,31 +75,29 @@ void check_real_runtime(const Config& config, Report& report) {
   }
 }
 
+void report_unregistered(const std::string& engine, const std::string& fix, Report& report) {
+  const std::string summary = engine + " has no runtime 'ascend'";
+  // Docker brings a containerd that needs no runtime of its own.
+  if (engine == "containerd" && configure::has_program("dockerd") && !configure::has_program("kubelet"))
+    return report.note("engine.unregistered", summary + "; Docker needs none there",
+                       "for Kubernetes: " + fix);
+  report.warning("engine.unregistered", summary, "if it is to run NPU containers: " + fix);
+}
+
 // Returns whether the engine can start NPU containers through us.
 bool check_engine(const EngineStatus& engine, Report& report) {
-  const std::string fix = fmt::format("sudo vnpuctl configure {} --restart", engine.engine);
+  const std::string fix = fmt::format("sudo vnpuctl configure {}{}", engine.engine,
+                                      engine.engine == "podman" ? "" : " --restart");
   const std::string& program = engine.ascend_path;
+  const std::string runtime = fmt::format("{}'s runtime 'ascend' is {}", engine.engine, program);
   if (!engine.problem.empty()) {
     report.warning("engine.unreadable", engine.problem, "correct the file, then run: " + fix);
   } else if (program.empty()) {
-    // Docker brings a containerd that needs no runtime of its own.
-    const bool dockers = engine.engine == "containerd" && configure::has_program("dockerd") &&
-                         !configure::has_program("kubelet");
-    const std::string summary =
-        fmt::format("{} has no runtime 'ascend' in {}", engine.engine, engine.config_file);
-    dockers
-        ? report.note("engine.unregistered", summary + "; Docker needs none there", "for Kubernetes: " + fix)
-        : report.warning("engine.unregistered", summary + ", so its containers get no NPUs", fix);
-  } else if (locate_program(program).empty() && !configure::is_our_program(program)) {
-    report.problem("engine.program",
-                   fmt::format("{}'s runtime 'ascend' is {}, which is missing", engine.engine, program), fix);
-  } else if (!configure::is_our_program(program)) {
-    report.warning(
-        "engine.program",
-        fmt::format("{}'s runtime 'ascend' is {}, which applies no limits", engine.engine, program), fix);
+    report_unregistered(engine.engine, fix, report);
   } else if (program.starts_with('/') && !can_run(program)) {
-    report.problem("engine.program",
-                   fmt::format("{}'s runtime 'ascend' is {}, which is missing", engine.engine, program), fix);
+    report.problem("engine.program", runtime + ", which is missing", fix);
+  } else if (!configure::is_our_program(program)) {
+    report.warning("engine.program", runtime + ", which applies no limits", fix);
   } else {
     const bool is_default = configure::is_our_program(engine.default_path);
     report.ok("engine.registered", fmt::format("{} has the runtime 'ascend'{}", engine.engine,

@@ -124,3 +124,11 @@ init_pid() { docker inspect -f '{{.State.Pid}}' "$1"; }
   assert_finding problem container.limiter-absent npu-demo
   assert_finding problem container.over-limit 'uses 4 GiB of chip 5' 'limit of 2 GiB'
 }
+
+@test "a program in a mount namespace of its own still counts for its container" {
+  ascend_start nested -e ASCEND_VISIBLE_DEVICES=5 -e ASCEND_VNPU_MEMORY=2Gi --cap-add SYS_ADMIN --security-opt apparmor=unconfined
+  docker exec --detach nested unshare -m sh -c 'umount /etc/ld.so.preload; exec npu-demo alloc 4Gi hold'
+  wait_until prints 4294967296 view '.containers[] | select(.name == "nested").devices[0].driver_used_bytes' status
+  examine nested
+  assert_finding problem container.over-limit 'uses 4 GiB of chip 5'
+}

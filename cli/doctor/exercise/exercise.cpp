@@ -50,14 +50,13 @@ void describe_host(const Host& host, const Survey& survey, const Chip& chip, Rep
   ::uname(&system);
   report.note("host.versions", fmt::format("vnpu-runtime {}, driver {}, Linux {} {}", VNPU_VERSION,
                                            driver_version(host.config()), system.release, system.machine));
-  report.note(
-      "host.chip",
-      fmt::format("chip {} of {}: {} {}, card {}, logic id {}, {} cores, {} MiB of {}, {} on its card",
-                  chip.id, survey.chips.size(), chip.name, quote(chip.product), chip.card, chip.logic_id,
-                  chip.aicore, chip.memory_bytes >> 20, chip.has_hbm ? "HBM" : "DDR",
-                  counted(std::ranges::count(survey.chips, chip.card,
-                                             [](const ChipSurvey& other) { return other.chip.card; }),
-                          "chip")));
+  report.note("host.chip",
+              fmt::format("chip {} of {}: {}, card {}, logic id {}, {} cores, {} MiB of {}, {} on its card",
+                          chip.id, survey.chips.size(), trim(chip.name + " " + chip.product), chip.card,
+                          chip.logic_id, chip.aicore, chip.memory_bytes >> 20, chip.has_hbm ? "HBM" : "DDR",
+                          counted(std::ranges::count(survey.chips, chip.card,
+                                                     [](const ChipSurvey& other) { return other.chip.card; }),
+                                  "chip")));
 }
 
 void exercise_queries(Host& host, const ChipSurvey& chip, Report& report) {

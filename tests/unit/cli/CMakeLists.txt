@@ -1,0 +1,1 @@
+vnpu_add_gtest(cli_tests vnpu_cli)
