@@ -168,6 +168,7 @@ void check_indices(const Examination& exam, const Patient& patient, Report& repo
   const std::vector<int> visible = visible_devices(patient.container, granted, exam.nodes.chips);
   const std::string indices = patient.variable(runtime_devices_variable);
   std::vector<std::string> order;
+  order.reserve(visible.size());
   for (const int id : visible)
     order.push_back(fmt::format("{} {} is device {}", is_slice_id(id) ? "slice" : "chip", id, order.size()));
   if (const auto mistake = check_runtime_devices(indices, visible, granted)) {
