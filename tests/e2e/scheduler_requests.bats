@@ -6,38 +6,35 @@ load helpers/all
 
 setup_file() { lab_up; }
 
-field() { jq -rc "$1" <<<"$case"; }
+# What each case needs of the host, and its expected result in the words of outcome().
+CASE_FIELDS='.expect as $e | .name, .node, tojson,
+  ([.existing_vnpus[]? | "\(.chip),\(.template),--id,\(.id)"] | join(" ")), ([.existing_vnpus[]?.id] | join(" ")),
+  (.host_files // {} | keys | join(" ")),
+  if $e.action == "reject" then "refused" else {
+    nodes: (if $e.action == "create" then $e.devices | map(100 + 16 * .) else $e.devices end),
+    made: (if $e.action == "create" then $e.template else null end),
+    limited: false, driver: $e.add_driver_mounts, kept: true, missing_env: []} | tojson end'
 
 given_host() {
-  local id chip template path
-  if [[ ${model:-} != "$(field .node)" || -n $(slices) ]]; then
-    model=$(field .node)
+  local slice path
+  if [[ ${host:-} != "$model $existing" ]]; then
+    host="$model $existing"
     sim_up "$model" "$([[ $model == 310B ]] && echo 1 || echo 8)"
+    for slice in $existing; do lab_sh 'IFS=,; vnpu-sim slice create $1 >/dev/null' "$slice"; done
   fi
-  while read -r id chip template; do
-    sim slice create "$chip" "$template" --id "$id" >/dev/null
-  done < <(field '.existing_vnpus[]? | "\(.id) \(.chip) \(.template)"')
-  while read -r path; do
+  for path in $files; do
     jq -j --arg path "$path" '.host_files[$path]' <<<"$case" | lab_write "$path"
-  done < <(field '.host_files // {} | keys[]')
+  done
 }
 
 given_spec() { # jq-filter-on-the-case
-  jq --argjson case "$(field "$1")" '
-    .process.env = ["PATH=/bin"] + ($case.env_list // ($case.env | to_entries | map("\(.key)=\(.value)")))
+  jq --argjson case "$case" "(\$case | $1)"' as $case
+    | .process.env = ["PATH=/bin"] + ($case.env_list // ($case.env | to_entries | map("\(.key)=\(.value)")))
     | .annotations = $case.annotations
     | .mounts += [$case.mounts[] | {source, destination, type: "bind", options: ["rbind", if .readonly then "ro" else "rw" end]}]
     | .linux.devices = [$case.spec_devices[]? | {path, type: "c", major: 1, minor: 3}]
     | if $case.privileged then .linux.resources.devices = [{allow: true, access: "rwm"}]
       | .process.capabilities.bounding += ["CAP_SYS_ADMIN"] else . end' "$BUNDLE/clean.json" | tee "$BUNDLE/before.json" >"$BUNDLE/config.json"
-}
-
-# What the case expects and what happened, in the same words.
-expected() {
-  field '.expect as $e | if $e.action == "reject" then "refused" else {
-    nodes: (if $e.action == "create" then $e.devices | map(100 + 16 * .) else $e.devices end),
-    made: (if $e.action == "create" then $e.template else null end),
-    limited: false, driver: $e.add_driver_mounts, kept: true, missing_env: []} end'
 }
 
 outcome() {
@@ -53,22 +50,24 @@ outcome() {
       | to_entries | map("\(.key)=\(.value)")) - .process.env)}' "$BUNDLE/config.json"
 }
 
-check_cases() { # name-pattern least-number
-  local case variant checked=0
+check_cases() { # name-pattern number-of-cases
+  local name model case existing existing_ids files expected variant checked=0
   new_bundle
   mv "$BUNDLE/config.json" "$BUNDLE/clean.json"
   use_recording_runtime
-  while read -r case <&5; do
+  while IFS=$'\x1f' read -r name model case existing existing_ids files expected <&5; do
     given_host
     # The result must not depend on whether the engine passes annotations on.
     for variant in . '.annotations = {}'; do
       given_spec "$variant"
-      assert_equal "$(field .name) $(outcome)" "$(field .name) $(expected)"
+      assert_equal "$name $(outcome)" "$name $expected"
       shim delete --force "$CONTAINER"
-      assert_equal "$(slice_ids)" "$(field '[.existing_vnpus[]?.id] | join(" ")')"
+      [[ $case != *'"annotations":{}'* ]] || break
     done
+    assert_equal "$(slice_ids)" "$existing_ids"
     ((++checked))
-  done 5< <(jq -c --arg pattern "$1" 'map(select(.name | test($pattern))) | sort_by(.node)[]' "$CHECKOUT/tests/fixtures/scheduler-requests.json")
+  done 5< <(jq -r --arg pattern "$1" "map(select(.name | test(\$pattern))) | sort_by(.node)[] |
+    [$CASE_FIELDS] | join(\"\u001f\")" "$CHECKOUT/tests/fixtures/scheduler-requests.json")
   assert_equal "$checked" "$2"
 }
 

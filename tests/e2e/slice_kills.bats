@@ -58,7 +58,7 @@ assert_failed_creates_leak_nothing() { # runtime
     bundles+=("$BUNDLE/$stage")
   done <<'STAGES'
 validation .linux.sysctl = {"kernel.no_such_key": "1"}
-working-folder .process.cwd = "relative"
+working-folder .process.cwd = "/bin/sh"
 console .process.terminal = true
 namespace .linux.namespaces += [{type: "cgroup", path: "/no/such/namespace"}]
 mount .mounts += [{destination: "/mnt", type: "no-such-type", source: "none"}]

@@ -13,8 +13,11 @@ case $victim in
 shim) program=/usr/local/bin/vnpu-runtime ;;
 prestart | poststop) program=/usr/local/bin/vnpu-hook ;;
 driver) program=/usr/local/lib/vnpu-runtime/vnpu-driver calls=write,sendto,sendmsg,connect ;;
-runtime) program=$(readlink -f "$(command -v runc)") calls=mkdirat,renameat,unlinkat,clone,wait4,waitid ;;
+runtime) program=$(readlink -f "$(command -v runc)") calls=mkdirat,renameat,fchownat,mknodat,pipe2 ;;
 esac
+
+# runc's work moves between threads, each with counts of its own, so there a step can be missed.
+threads=$([[ $victim != runtime ]] || echo '-f -b execve')
 
 # While $work/options exists, the wrapper runs the program under strace. -D leaves the program its pid.
 wrap_program() {
@@ -23,7 +26,7 @@ wrap_program() {
   cat >"$program" <<WRAPPER
 #!/bin/bash
 if [[ -e $work/options && ($victim != p* || \$1 == $victim) && ($victim != runtime || \$1 == run) ]]; then
-  exec /usr/bin/strace -D -q -A -o $work/trace \$(<$work/options) $program.real "\$@"
+  exec /usr/bin/strace -D -q -A $threads -o $work/trace \$(<$work/options) $program.real "\$@"
 fi
 exec $program.real "\$@"
 WRAPPER
@@ -42,8 +45,9 @@ traced_run() { # strace-options
 # runtime takes over. What the loader and the checks before that do cannot reserve anything.
 list_steps() {
   awk -F'(' -v from="$([[ $victim == driver || $victim == runtime ]] || echo /var/lib/vnpu-runtime)" '
+    { thread = $0 + 0; sub(/^[0-9]+ +/, "") }
     /^\+\+\+/ { delete count }
-    /^[a-z0-9]+\(/ { n = ++count[$1]; if (index($0, from) || from == "") on = 1
+    /^[a-z0-9]+\(/ { n = ++count[thread, $1]; if (index($0, from) || from == "") on = 1
       if (on && $0 !~ /O_RDONLY/ && !seen[$1 n]++) print $1, n
       if ($1 == "execve" && on && from != "") exit }' "$work/trace"
 }
