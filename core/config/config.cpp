@@ -191,7 +191,7 @@ std::string configured_runtime(std::string_view text) {
   try {
     return std::string(trim(text_member(parse_json(text, config_file, Comments::allowed), "runtime")));
   } catch (const Error&) {
-    return runtime_in_broken_text(text);
+    return says_nothing(text) ? "" : runtime_in_broken_text(text);
   }
 }
 

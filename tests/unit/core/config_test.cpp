@@ -53,6 +53,7 @@ TEST(Configuration, TheRuntimeSurvivesABrokenFile) {
   EXPECT_EQ(configured_runtime("{\n// \"runtime\": \"old\"\n \"runtime\" : \"/bin/crun\", oops"),
             "/bin/crun");
   EXPECT_EQ(configured_runtime(R"({/* "runtime": "old" */})"), "");
+  EXPECT_EQ(configured_runtime(R"(/* {"runtime": "old"} */)"), "");
 }
 
 TEST(Configuration, ReadsTheSameAsPeopleSaveIt) {
