@@ -9,6 +9,9 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 include(CheckPIESupported)
 check_pie_supported()
 
+# -O3 only makes these short-lived programs larger, and so slower to load and to build.
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(VNPU_VERSION="${PROJECT_VERSION}")
 add_compile_options(

@@ -28,6 +28,8 @@ void give_npus(const CommandLine& line, const Container& container, const Reques
   Start start(machine.host, container, request,
               {.runtime_root = line.root, .restoring = line.verb == "restore", .rootless = rootless});
   hook.lease_id = start.lease().id;
+  // A created container is deleted through us, which ends its lease for the price of no further process.
+  hook.poststop = line.verb != "create" || start.lease().slice.has_value();
   apply_plan(start.plan(), rootless ? nullptr : &hook, spec);
   replace_file(path, dump_json(spec), 0644);
   start.keep();
@@ -39,7 +41,9 @@ void prepare_bundle(const CommandLine& line) {
   const auto bundle = real_path(line.bundle);
   if (!bundle) throw os_error("open the bundle", line.bundle);
   const std::string path = line.config.empty() ? *bundle + "/config.json" : line.config;
-  Json spec = read_spec(path);
+  // Static, because taking the tree apart just before exec would be wasted time.
+  static Json spec;
+  spec = read_spec(path);
   const bool edited_before = undo_earlier_edits(spec);
   const Container container = describe_container(spec, line.container, *bundle);
   const Request request = read_request(container);

@@ -37,6 +37,7 @@ struct Container {
   std::vector<Mount> mounts;
   std::vector<std::string> device_paths;
   std::string rootfs;
+  std::string mount_label;  // Set where SELinux confines it.
   std::optional<Pod> pod;
   bool sandbox = false;
   bool privileged = false;  // Every device allowed, and CAP_SYS_ADMIN.

@@ -110,6 +110,7 @@ Container describe_container(const Json& spec, const std::string& id, const std:
     container.device_paths.push_back(clean_path(text_member(device, "path")));
   }
   container.rootfs = from_bundle(text_member(member(spec, "root"), "path"), bundle);
+  container.mount_label = text_member(member(spec, "linux"), "mountLabel");
   container.pod = find_pod(container.annotations);
   container.sandbox = is_sandbox(container.annotations);
   container.privileged = is_privileged(spec);

@@ -1,5 +1,7 @@
 #include "core/plan/plan.hpp"
 
+#include <sys/xattr.h>
+
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
 
@@ -10,7 +12,7 @@ Mount read_only_bind(std::string source, std::string destination) {
   return {std::move(source), std::move(destination), "bind", {"bind", "ro", "nosuid", "nodev", "rprivate"}};
 }
 
-void write_generated_files(const Plan& plan, const std::string& folder) {
+void write_generated_files(const Plan& plan, const std::string& folder, const std::string& mount_label) {
   if (plan.files.empty()) return;
   make_directories(folder, 0700);
   for (const GeneratedFile& file : plan.files) {
@@ -21,6 +23,11 @@ void write_generated_files(const Plan& plan, const std::string& folder) {
       make_directories(file.path, file.mode);
     } else if (::mknod(path, S_IFCHR, file.device_number) != 0 || ::chmod(path, file.mode) != 0) {
       throw os_error("create", file.path);
+    }
+    // SELinux would keep the container from reading its preload file, and so lift its limit in silence.
+    if (!mount_label.empty() &&
+        ::lsetxattr(path, "security.selinux", mount_label.c_str(), mount_label.size() + 1, 0) != 0) {
+      throw os_error("set the container's SELinux label on", file.path);
     }
   }
 }

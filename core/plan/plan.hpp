@@ -45,6 +45,6 @@ struct Plan {
 [[nodiscard]] Mount read_only_bind(std::string source, std::string destination);
 
 // Writes the plan's files. They are removed with their lease.
-void write_generated_files(const Plan& plan, const std::string& folder);
+void write_generated_files(const Plan& plan, const std::string& folder, const std::string& mount_label);
 
 }  // namespace vnpu

@@ -31,6 +31,7 @@ class ListEditor {
   explicit ListEditor(Json& root) : root_(root) {}
 
   Json& list(std::string_view path) {
+    if (path == last_path_) return *last_list_;
     Json* value = &root_;
     for (const std::string_view key : split(path, "/")) {
       if (!value->is_object() && !value->is_null()) throw malformed(path);
@@ -38,11 +39,15 @@ class ListEditor {
     }
     if (value->is_null()) *value = Json::array();
     if (!value->is_array()) throw malformed(path);
+    last_path_ = path;
+    last_list_ = value;
     return *value;
   }
 
   void insert(std::string_view path, std::size_t at, Json item) {
-    steps_.push_back({{"in", path}, {"added", item}});
+    Json& step = steps_.emplace_back();
+    step["in"] = path;
+    step["added"] = item;
     Json& items = list(path);
     items.insert(items.begin() + static_cast<std::ptrdiff_t>(at), std::move(item));
   }
@@ -70,6 +75,8 @@ class ListEditor {
 
   Json& root_;
   Json steps_ = Json::array();
+  std::string last_path_;
+  Json* last_list_ = nullptr;
 };
 
 void edit_variables(const StringMap& changes, std::string_view path, ListEditor& editor) {
@@ -82,21 +89,24 @@ void edit_variables(const StringMap& changes, std::string_view path, ListEditor&
   }
 }
 
+// Members are set one by one here and below: a braced list makes an array for each pair first.
 void add_node(const Node& node, ListEditor& editor) {
-  // 0666 lets any user of the container open it. The device cgroup is the gate.
+  Json numbers;
+  numbers["type"] = "c";
+  numbers["major"] = node.major;
+  numbers["minor"] = node.minor;
   if (node.create) {
-    editor.append("linux/devices", {{"path", node.path},
-                                    {"type", "c"},
-                                    {"major", node.major},
-                                    {"minor", node.minor},
-                                    {"fileMode", 0666},
-                                    {"uid", 0},
-                                    {"gid", 0}});
+    Json device = numbers;
+    device["path"] = node.path;
+    device["fileMode"] = 0666;  // Any user of the container may open it. The device cgroup is the gate.
+    device["uid"] = 0;
+    device["gid"] = 0;
+    editor.append("linux/devices", std::move(device));
   }
   if (node.allow) {
-    editor.append(
-        "linux/resources/devices",
-        {{"allow", true}, {"type", "c"}, {"major", node.major}, {"minor", node.minor}, {"access", "rwm"}});
+    numbers["allow"] = true;
+    numbers["access"] = "rwm";
+    editor.append("linux/resources/devices", std::move(numbers));
   }
 }
 
@@ -114,11 +124,12 @@ void add_mount(const Mount& mount, ListEditor& editor) {
   });
   const Json& mounts = editor.list("mounts");
   const auto at = std::find_if(mounts.begin(), mounts.end(), lies_inside) - mounts.begin();
-  editor.insert("mounts", at,
-                {{"destination", mount.destination},
-                 {"type", mount.type},
-                 {"source", mount.source},
-                 {"options", mount.options}});
+  Json entry;
+  entry["destination"] = mount.destination;
+  entry["type"] = mount.type;
+  entry["source"] = mount.source;
+  entry["options"] = mount.options;
+  editor.insert("mounts", at, std::move(entry));
 }
 
 // createRuntime replaced prestart in OCI 1.0.2, and older runtimes would skip it in silence.
@@ -136,7 +147,7 @@ void add_hooks(const LeaseHook& hook, const std::string& oci_version, ListEditor
   };
   editor.append(knows_create_runtime(oci_version) ? "hooks/createRuntime" : "hooks/prestart",
                 entry("prestart"));
-  editor.append("hooks/poststop", entry("poststop"));
+  if (hook.poststop) editor.append("hooks/poststop", entry("poststop"));
 }
 
 void undo_step(const Json& step, Json& spec) {
@@ -185,11 +196,13 @@ bool apply_environment(const EnvironmentEdits& edits, Json& process) {
 }
 
 bool has_lease_hook(const Json& spec) {
-  const Json& hooks = member(member(spec, "hooks"), "poststop");
-  return std::any_of(hooks.begin(), hooks.end(), [](const Json& hook) {
+  const auto is_ours = [](const Json& hook) {
     const Json& args = member(hook, "args");
     return args.is_array() && args.size() == 4 && args[0] == "vnpu-hook" && args[2] == "--lease";
-  });
+  };
+  const Json& stages = member(spec, "hooks");
+  return std::any_of(stages.begin(), stages.end(),
+                     [&](const Json& hooks) { return std::any_of(hooks.begin(), hooks.end(), is_ours); });
 }
 
 }  // namespace vnpu

@@ -12,6 +12,7 @@ namespace vnpu {
 struct LeaseHook {
   std::string program;
   std::string lease_id;
+  bool poststop = true;
 };
 
 // Also leaves a record of the edits in the spec. Returns whether anything changed. `hook` may be null.

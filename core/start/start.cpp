@@ -147,7 +147,7 @@ Start::Start(Host& host, const Container& container, const Request& request, con
     plan_mounts(files.mounts, container, plan_);
     plan_limiter(lease().devices, std::move(limiter), folder, plan_);
     check_folder_suits(plan_, container, host.store().folder());
-    if (!host.is_read_only()) write_generated_files(plan_, folder);
+    if (!host.is_read_only()) write_generated_files(plan_, folder, container.mount_label);
     for (const auto& more : {files.warnings, advise(container, lease().device_ids(), present.chips)}) {
       grant_.warnings.insert(grant_.warnings.end(), more.begin(), more.end());
     }

@@ -1,3 +1,5 @@
+#include <sys/xattr.h>
+
 #include "core/oci/spec.hpp"
 #include "core/plan/advice.hpp"
 #include "core/plan/driver_files.hpp"
@@ -99,6 +101,18 @@ TEST(Nodes, DependOnTheContainersNamespacesAndOwnDevices) {
   EXPECT_EQ(planned({.mounts = {{"/dev", "/dev", "bind"}}}, "/lease"), "create=false allow=true bind=");
   EXPECT_EQ(planned({.user_namespace = true}, "/lease"), "create=false allow=true bind=/lease/node0");
   EXPECT_EQ(planned({.user_namespace = true}, ""), "create=false allow=false bind=/dev/vdavinci100");
+}
+
+TEST(GeneratedFiles, GetTheContainersSelinuxLabel) {
+  if (is_rootless()) GTEST_SKIP() << "needs root";
+  const ScratchFolder folder;
+  const std::string label = "system_u:object_r:container_file_t:s0:c1,c2";
+  const Container container = describe_container({{"linux", {{"mountLabel", label}}}}, "id", "/");
+  write_generated_files({.files = {{.path = folder / "lease/limits", .mode = 0444}}}, folder / "lease",
+                        container.mount_label);
+  std::string found(label.size() + 1, '?');
+  ASSERT_GT(::getxattr((folder / "lease/limits").c_str(), "security.selinux", found.data(), found.size()), 0);
+  EXPECT_EQ(found, label + '\0');
 }
 
 TEST(LibraryPath, KeepsTheImagesEntriesAndGainsNoEmptyOne) {
