@@ -16,7 +16,8 @@ build() {
   export VNPU_BUILD=$checkout/build-demo
   install_packages build lab
   say "building in $VNPU_BUILD (a few minutes the first time)"
-  configure_build "$VNPU_BUILD"
+  # Unoptimised, which is much quicker to build.
+  configure_build "$VNPU_BUILD" -DCMAKE_BUILD_TYPE=None -DVNPU_SELF_CONTAINED=OFF
   cmake --build "$VNPU_BUILD" --parallel "$(nproc)" >"$VNPU_BUILD/build.log" 2>&1 ||
     die "the build failed:"$'\n'"$(tail -n 30 "$VNPU_BUILD/build.log")"
 }
