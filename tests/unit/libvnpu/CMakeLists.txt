@@ -27,8 +27,13 @@ function(add_libvnpu_tests name)
   target_link_libraries(${name} PRIVATE libvnpu_test_objects fake_stack ${CMAKE_DL_LIBS})
   set_target_properties(${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  # The sanitizers make system calls of their own, and their locks are not safe across a fork with threads.
+  set(filter "")
+  if(ARGN)
+    set(filter --gtest_filter=-*.MakesNoSystemCallWhileThereIsRoom:*.CanForkWhileOtherThreadsAllocate)
+  endif()
   # Older sanitizer runtimes cannot cope with the address randomisation of newer kernels.
-  add_test(NAME ${name} COMMAND setarch --addr-no-randomize $<TARGET_FILE:${name}>)
+  add_test(NAME ${name} COMMAND setarch --addr-no-randomize $<TARGET_FILE:${name}> ${filter})
 endfunction()
 add_libvnpu_tests(libvnpu_tests)
 # The sanitizers do not run under qemu-user.

@@ -129,7 +129,6 @@ bool forbid_system_calls() {
 }
 
 TEST_F(Allocation, MakesNoSystemCallWhileThereIsRoom) {
-  if (is_sanitized()) GTEST_SKIP() << "the sanitizer makes calls of its own";
   Program program(root);
   Program neighbour(root);
   program.frees(program.allocates(page));

@@ -181,7 +181,6 @@ TEST_F(Processes, StartEmptyAfterForkAndDoNotKeepTheirParentsBytesAlive) {
 }
 
 TEST_F(Processes, CanForkWhileOtherThreadsAllocate) {
-  if (is_sanitized()) GTEST_SKIP() << "the sanitizers' own locks are not safe across such a fork";
   Program program(root);
   EXPECT_TRUE(program.run([] {
     const std::jthread observer([](const std::stop_token& stop) {
