@@ -10,6 +10,7 @@
 
 export VNPU_BUILD=$checkout/build-test
 results=$VNPU_BUILD/results
+export seconds_per_file=1200
 passed=0 failed=0 skipped=0
 
 build() {
@@ -34,7 +35,7 @@ run_unit_tests() {
 run_bats_file() { # file
   local name=${1#"$checkout"/} started=$SECONDS report
   report=$results/${name//\//_}.tap
-  if ! timeout --foreground 1200 bats --tap --print-output-on-failure "$1" </dev/null >"$report" 2>&1; then
+  if ! timeout --foreground "$seconds_per_file" bats --tap --print-output-on-failure "$1" </dev/null >"$report" 2>&1; then
     grep -q '^not ok' "$report" || echo "not ok $name did not finish" >>"$report"
   fi
   flock "$results" printf '\n== %s (%d s)\n%s\n' "$name" $((SECONDS - started)) "$(<"$report")"
@@ -59,6 +60,7 @@ case $* in
 '') ;;
 --packaging)
   groups+=(packaging)
+  seconds_per_file=5400 # Some files compile the whole product several times.
   shopt -s nullglob
   files=("$checkout"/tests/packaging/*.bats "${files[@]}") # The slowest go first.
   ;;

@@ -45,7 +45,7 @@ teardown() { lab_down; }
     dpkg-deb --extract "$(deb "$package" arm64)" arm64
   done
   cp -a "$(sysroot_of arm64)/lib64" "$(command -v qemu-aarch64-static)" arm64/
-  ln -s lib64 arm64/lib
+  cp arm64/lib64/ld-linux-aarch64.so.1 arm64/lib/
   echo /arm64/usr/lib/vnpu-runtime/libvnpu.so >arm64/etc/ld.so.preload
   VNPU_BUILD=$PWD/amd64/usr lab_up
   sim_up
