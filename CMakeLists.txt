@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(vnpu-runtime VERSION 0.1.0 LANGUAGES CXX)
 
 option(VNPU_SELF_CONTAINED "Link the C++ runtime, fmt and spdlog into the programs, which halves their start time" ON)
+option(VNPU_STATIC_SHIM "With VNPU_SELF_CONTAINED, link the C library into the shim too, if the toolchain can" ON)
 option(VNPU_WERROR "Treat compiler warnings as errors" OFF)
 option(VNPU_BUILD_TESTS "Build the tests" OFF)
 option(VNPU_BUILD_BENCHMARKS "Build the benchmarks' programs, which the tests also need" OFF)
