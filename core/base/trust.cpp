@@ -39,7 +39,7 @@ std::optional<CheckedPath> PathChecker::check(const std::string& path, Owner own
   CheckedPath found;
   PathWalk walk(path);
   while (const auto name = walk.next()) {
-    const std::string here = clean_path(fmt::format("{}/{}", found.resolved, *name));
+    const std::string here = clean_path(found.resolved + "/" + *name);
     if (!walk.done() && safe_folders_.contains(here)) {
       found.resolved = here;
       continue;

@@ -27,18 +27,18 @@ ChipClaim claim_chip(Host& host, const Request& request, const Lease& lease, int
 }
 
 // Only a chip that still has slices can be in the way, and only then is the driver needed.
-void clear_ended_slices(Host& host, const std::vector<int>& chips) {
-  const DeviceNodes nodes = host.nodes();
+void clear_ended_slices(Host& host, const std::vector<int>& chips, const DeviceNodes& nodes) {
   for (const int chip : chips) {
     if (!nodes.slices_of(chip).empty()) (void)take_chip(host, chip);
   }
 }
 
-Grant grant_named_chips(Host& host, const Request& request, Lease lease, const std::vector<int>& ids) {
+Grant grant_named_chips(Host& host, const Request& request, Lease lease, const std::vector<int>& ids,
+                        const DeviceNodes& nodes) {
   std::vector<ChipClaim> claims(ids.size());
   std::ranges::transform(ids, claims.begin(),
                          [&](int chip) { return claim_chip(host, request, lease, chip); });
-  if (!lease.privileged || request.is_limited()) clear_ended_slices(host, ids);
+  if (!lease.privileged || request.is_limited()) clear_ended_slices(host, ids, nodes);
 
   const Booking booking(host);
   std::vector<std::string> warnings;
@@ -158,10 +158,11 @@ Grant attach_slices(Host& host, const Request& request, Lease lease, const std::
 
 }  // namespace
 
-Grant grant_existing(Host& host, const Request& request, Lease lease, const std::vector<int>& ids) {
+Grant grant_existing(Host& host, const Request& request, Lease lease, const std::vector<int>& ids,
+                     const DeviceNodes& nodes) {
   if (ids.empty()) return grant_chosen_chips(host, request, std::move(lease));
   if (is_slice_id(ids.front())) return attach_slices(host, request, std::move(lease), ids);
-  return grant_named_chips(host, request, std::move(lease), ids);
+  return grant_named_chips(host, request, std::move(lease), ids, nodes);
 }
 
 }  // namespace vnpu

@@ -41,7 +41,7 @@ Grant grant(Host& host, const Request& request, const Lease& draft, const Device
   if (draft.automatic) host.fresh_inventory();
   const std::vector<int> ids = host.decide([&] { return named_devices(host, request, nodes); });
   if (!request.slice_template.empty()) return grant_new_slice(host, request, draft, ids);
-  return host.decide([&] { return grant_existing(host, request, draft, ids); });
+  return host.decide([&] { return grant_existing(host, request, draft, ids, nodes); });
 }
 
 }  // namespace vnpu

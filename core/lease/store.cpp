@@ -155,8 +155,7 @@ std::vector<Lease> LeaseStore::labelled(const std::string& container) const {
   return std::move(listing.leases);
 }
 
-void LeaseStore::write_spare(Lease lease) const {
-  std::string text = encode_lease(lease);
+void LeaseStore::write_spare(Lease lease, std::string text) const {
   if (text.size() > longest_link_target) {
     lease.pod.reset();
     lease.environment = {};
@@ -167,20 +166,19 @@ void LeaseStore::write_spare(Lease lease) const {
   const std::string link = spare_link(lease.id);
   const std::string next = link + ".new";
   ::unlink(next.c_str());
-  int result = ::symlink(text.c_str(), next.c_str());
-  if (result != 0 && errno == ENOENT) {
-    make_directories(parent_path(link), 0700);
-    result = ::symlink(text.c_str(), next.c_str());
-  }
+  const int result = ::symlink(text.c_str(), next.c_str());
   // No spare is better than a stale one, which would name the wrong holder.
   if (result != 0 && errno == ENAMETOOLONG && (::unlink(link.c_str()) == 0 || errno == ENOENT)) return;
   if (result != 0 || ::rename(next.c_str(), link.c_str()) != 0) throw os_error("write", lease_file(lease.id));
 }
 
 void LeaseStore::write(const Lease& lease) const {
-  write_spare(lease);
+  const std::string text = encode_lease(lease);
+  make_directories(folder_ + "/leases", 0700);
+  // Until there is a slice or a container, losing the lease only fails a start.
+  if (lease.slice || lease.holder.is_container) write_spare(lease, text);
   // The driver restores slices after a power cut. Any other lease is void by then.
-  replace_file(lease_file(lease.id), encode_lease(lease), 0600,
+  replace_file(lease_file(lease.id), text, 0600,
                lease.slice ? Durability::power_loss : Durability::process_crash);
 }
 

@@ -61,7 +61,7 @@ class LeaseStore {
   [[nodiscard]] std::vector<std::string> ids() const;
   [[nodiscard]] std::string spare_link(const std::string& id) const;
   void read_into(const std::string& id, LeaseListing& listing) const;
-  void write_spare(Lease lease) const;
+  void write_spare(Lease lease, std::string text) const;
 
   std::string folder_;
 };

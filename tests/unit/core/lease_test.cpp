@@ -43,7 +43,10 @@ class Leases : public testing::Test {
     const Lease draft = draft_lease(container, request);
     Host host = new_host();
     try {
-      return grant(host, request, draft, host.nodes()).lease.id;
+      Lease lease = grant(host, request, draft, host.nodes()).lease;
+      lease.holder.is_container = true;
+      store.write(lease);
+      return lease.id;
     } catch (const Error&) {
       end(draft.id);
       return "";
