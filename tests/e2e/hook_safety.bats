@@ -59,7 +59,7 @@ bad_links_are_refused() { # strace-option...
 }
 
 # The first of the hook's processes, while it waits for the lock on the leases.
-waiting_hook() { lab_sh 'pid=$(pgrep -o -x vnpu-hook); ls -l /proc/$pid/fd | grep -q locks/leases; echo $pid'; }
+waiting_hook() { lab_sh 'pid=$(pgrep -o -x vnpu-hook); ls -l /proc/$pid/fd | grep locks/leases >/dev/null; echo $pid'; }
 
 hold_the_leases() {
   lab_detached sh -c 'mkdir -p /var/lib/vnpu-runtime/locks; exec 9>/var/lib/vnpu-runtime/locks/leases

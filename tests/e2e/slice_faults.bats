@@ -214,7 +214,7 @@ start_many() { # count prefix NAME=VALUE...
   assert_equal "$(leases .slice.id | sort -nu | xargs)" "$(slice_ids)"
   assert_equal "$(lease_count) $(slices | wc -l)" "$room $room"
 
-  lab_sh 'runc list -q | head -n 16 | xargs -P 16 -n 1 vnpu-runtime delete --force'
+  lab_sh 'runc list -q | sed -n 1,16p | xargs -P 16 -n 1 vnpu-runtime delete --force'
   lab_sh 'runc list -q | grep first | xargs -P 32 -n 1 vnpu-runtime delete --force' &
   local stopping=$!
   run start_many 16 second "${request[@]}"
