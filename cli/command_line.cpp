@@ -137,6 +137,10 @@ void add_doctor(CLI::App& parent, ChosenCommand& chosen) {
       ->check(CLI::Range(0, 99).description(""))
       ->type_name("ID")
       ->needs(exercise);
+  app.add_option("--cann", options.cann,
+                 "The CANN to try memory limits with (default: one beside the driver)")
+      ->type_name("DIR")
+      ->needs(exercise);
   app.add_flag("--json", options.json, "Print JSON");
 }
 

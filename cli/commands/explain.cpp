@@ -29,8 +29,7 @@ void add_assignments(const std::vector<std::string>& assignments, StringMap& map
 }
 
 Container container_to_explain(const ExplainOptions& options) {
-  // Without a bundle there is no image. This folder stands in for one that has no preload file.
-  Container container{.id = "explain", .rootfs = "/proc/self/fdinfo"};
+  Container container{.id = "explain"};
   if (!options.bundle.empty()) {
     const auto bundle = real_path(options.bundle);
     if (!bundle) throw os_error("open the bundle", options.bundle);

@@ -61,6 +61,9 @@ std::optional<std::string> Child::read_line(std::chrono::seconds timeout) {
   return line;
 }
 
+// A helper that has ended shows as a missing line.
+void Child::tell(char step) { (void)::send(channel_.get(), &step, 1, MSG_NOSIGNAL); }
+
 void Child::dismiss() { ::shutdown(channel_.get(), SHUT_WR); }
 
 void Child::say(const std::string& line) {

@@ -22,8 +22,10 @@ class Child {
 
   // Its next line; nothing if it ends or the time is up first.
   [[nodiscard]] std::optional<std::string> read_line(std::chrono::seconds timeout);
+  void tell(char step);
   // Ends its input.
   void dismiss();
+  [[nodiscard]] pid_t pid() const { return pid_; }
 
   // For the helper's side.
   static void say(const std::string& line);

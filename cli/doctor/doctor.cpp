@@ -66,8 +66,8 @@ Report examine(const std::string& container) {
 int run_doctor(const DoctorOptions& options) {
   if (options.exercise) require_root("exercise the driver");
   if (!options.container.empty()) require_root("examine a container");
-  const doctor::Report report =
-      options.exercise ? doctor::exercise_driver(options.chip) : doctor::examine(options.container);
+  const doctor::Report report = options.exercise ? doctor::exercise_driver(options.chip, options.cann)
+                                                 : doctor::examine(options.container);
   options.json ? report.print_as_json() : report.print_as_text();
   return report.count(doctor::Severity::problem) == 0 ? exit_fine : exit_failed;
 }

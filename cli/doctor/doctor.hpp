@@ -7,7 +7,8 @@ namespace vnpu {
 struct DoctorOptions {
   std::string container;
   bool exercise = false;
-  int chip = -1;  // To exercise; -1 for any idle one.
+  int chip = -1;     // To exercise; -1 for any idle one.
+  std::string cann;  // To exercise; empty for the usual folders.
   bool json = false;
 };
 

@@ -18,12 +18,12 @@ namespace {
 bool can_run(const std::string& path) { return ::access(path.c_str(), X_OK) == 0; }
 
 void check_own_files(Report& report) {
-  for (const std::string& path :
-       {program_path("vnpu-runtime"), program_path("vnpu-hook"), private_path("vnpu-driver")}) {
+  for (const std::string& path : {program_path("vnpu-runtime"), program_path("vnpu-hook"),
+                                  private_path("vnpu-driver"), private_path("vnpu-workload")}) {
     if (!can_run(path))
       throw Error("the install is incomplete", path + " is missing", "install vnpu-runtime again");
   }
-  (void)find_limiter_inputs({.rootfs = "/"}, true, true);
+  (void)find_limiter_inputs({}, true, true);
   report.ok("install.files",
             fmt::format("vnpu-runtime {} in {}", VNPU_VERSION, parent_path(program_path("vnpuctl"))));
 }

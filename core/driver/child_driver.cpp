@@ -36,8 +36,7 @@ void send_line(int channel, const std::string& line) {
                 R"(install the driver, or set "driver_prefix" in the configuration)");
   }
   const std::string path = fmt::format("PATH={}", standard_path);
-  const std::string libraries =
-      fmt::format("LD_LIBRARY_PATH={0}/lib64/common:{0}/lib64/driver:{0}/lib64", folder);
+  const std::string libraries = "LD_LIBRARY_PATH=" + host_library_path(folder);
   const std::array environment{path.c_str(), libraries.c_str(), static_cast<const char*>(nullptr)};
   const std::string seconds = std::to_string(timeout.count());
   ::execle(program.c_str(), "vnpu-driver", library->c_str(), seconds.c_str(), nullptr, environment.data());

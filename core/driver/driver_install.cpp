@@ -13,6 +13,10 @@ std::string find_driver_folder(const std::string& configured_prefix, PathChecker
   return prefix.starts_with('/') ? clean_path(prefix + "/driver") : standard_driver_folder;
 }
 
+std::string host_library_path(const std::string& driver_folder) {
+  return fmt::format("{0}/lib64/common:{0}/lib64/driver:{0}/lib64", driver_folder);
+}
+
 std::optional<std::string> find_dcmi_library(const std::string& driver_folder, PathChecker& paths) {
   for (const std::string& path :
        {driver_folder + "/lib64/driver/libdcmi.so", std::string("/usr/local/dcmi/libdcmi.so"),

@@ -14,6 +14,9 @@ inline constexpr const char* install_info_file = "/etc/ascend_install.info";
 // as the Atlas 200I keep their libraries in /usr/lib64.
 [[nodiscard]] std::string find_driver_folder(const std::string& configured_prefix, PathChecker& paths);
 
+// A value for LD_LIBRARY_PATH with which a program on the host finds the driver's libraries.
+[[nodiscard]] std::string host_library_path(const std::string& driver_folder);
+
 // The path of libdcmi.so, if there is one. Throws if others than root could change it.
 [[nodiscard]] std::optional<std::string> find_dcmi_library(const std::string& driver_folder,
                                                            PathChecker& paths);

@@ -36,7 +36,7 @@ struct Container {
   StringMap annotations;
   std::vector<Mount> mounts;
   std::vector<std::string> device_paths;
-  std::string rootfs;
+  std::string rootfs;       // Empty where there is no image.
   std::string mount_label;  // Set where SELinux confines it.
   std::optional<Pod> pod;
   bool sandbox = false;

@@ -50,8 +50,10 @@ std::string read_limiter(const char* path_inside) {
 std::string read_earlier_preload(const Container& container) {
   const auto covers = [](const Mount& mount) { return is_within(preload_file, mount.destination); };
   const auto mount = std::find_if(container.mounts.rbegin(), container.mounts.rend(), covers);
-  if (mount == container.mounts.rend())
+  if (mount == container.mounts.rend()) {
+    if (container.rootfs.empty()) return "";
     return RootDir(container.rootfs).read(preload_file, max_preload_bytes).value_or("");
+  }
   if (!mount->is_bind() || mount->source == "/dev/null") return "";
   const std::string below =
       std::string(preload_file).substr(mount->destination == "/" ? 0 : mount->destination.size());

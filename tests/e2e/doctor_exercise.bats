@@ -2,6 +2,8 @@
 load helpers/all
 load helpers/vnpuctl
 
+CANN=/usr/local/lib/vnpu-sim/cann
+
 setup_file() { lab_up; }
 
 shared_chips() { sim_status '[.chips[] | select(.shared).id]'; }
@@ -45,6 +47,48 @@ kill_during() { # function [fault-option...]
   sim fault dcmi_create_vdevice fail=-8255
   examine --exercise
   assert_finding problem slices.failed -8255
+  assert_nothing_held
+}
+
+@test "with CANN it tries a memory limit, in both layouts, and leaves nothing on the host" {
+  for setup in 910B3:8.5 300I-Duo:9.2 910C-24:9.2; do
+    sim_up "${setup%:*}" 2
+    examine --exercise --cann "$CANN-${setup#*:}"
+    assert_success
+    for check in memory.{open,total,refused,plain,dvpp,physical,true-cost,reset,reset-frees,exit}; do
+      assert_finding ok "$check"
+    done
+    assert_finding note memory.pages outlive
+    assert_nothing_held
+    refute lab test -e /.vnpu -o -e /dev/.root
+  done
+}
+
+@test "it finds a CANN beside the driver, unless others can change it" {
+  sim_up 910B3 1
+  examine --exercise
+  assert_finding note memory.skipped --cann
+  lab_sh 'mkdir -p /usr/local/Ascend/nnrt/latest; cp -a "$1" /usr/local/Ascend/nnrt/latest/lib64' "$CANN-8.5"
+  examine --exercise
+  assert_finding ok memory.refused
+  lab chmod 777 /usr/local/Ascend/nnrt
+  examine --exercise
+  lab rm -r /usr/local/Ascend/nnrt
+  assert_finding note memory.skipped
+  run -1 vnpuctl doctor --exercise --cann /usr
+  assert_output_has "'/usr'" libascendcl.so
+}
+
+@test "it reports a CANN that does not load, and a limit that does not hold" {
+  sim_up 910B3 1
+  lab_sh 'mkdir /run/broken; echo text >/run/broken/libascendcl.so'
+  examine --exercise --cann /run/broken
+  assert_finding problem memory.failed 'cannot load CANN'
+  lab_sh 'mount --bind "$1/libascendcl.so" /usr/local/lib/vnpu-runtime/libvnpu.so' "$CANN-8.5"
+  examine --exercise --cann "$CANN-8.5"
+  lab umount /usr/local/lib/vnpu-runtime/libvnpu.so
+  assert_finding problem memory.total 'it sees 64 GiB'
+  assert_finding problem memory.refused 'it was granted'
   assert_nothing_held
 }
 

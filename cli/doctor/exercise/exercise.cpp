@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/doctor/checks.hpp"
+#include "cli/doctor/exercise/workload.hpp"
 #include "cli/view/table.hpp"
 #include "core/base/log.hpp"
 #include "core/base/text.hpp"
@@ -80,8 +81,10 @@ void exercise_queries(Host& host, const ChipSurvey& chip, Report& report) {
 
 Reservation::Reservation(Host& host, const std::vector<int>& chips, const std::string& slice_template)
     : host_(host) {
-  const Request request{.devices = {.kind = DeviceSelection::listed, .ids = chips},
-                        .slice_template = slice_template};
+  Request request;
+  request.devices.kind = DeviceSelection::listed;
+  request.devices.ids = chips;
+  request.slice_template = slice_template;
   lease_ = grant(host, request, draft_lease({.id = "vnpuctl-doctor"}, request), host.nodes()).lease;
 }
 
@@ -100,11 +103,12 @@ void expect(Report& report, const char* check, bool held, const std::string& exp
                  "attach this report to a bug report for vnpu-runtime");
 }
 
-Report exercise_driver(int chip) {
+Report exercise_driver(int chip, const std::string& cann) {
   using std::chrono::steady_clock;
   PathChecker paths(false);
   ThisHost machine(load_config(paths));
   Host& host = machine.host;
+  const auto cann_library = find_cann(host.config(), cann);
   const auto began = steady_clock::now();
   host.fresh_inventory();
   const std::chrono::duration<double> start_time = steady_clock::now() - began;
@@ -119,13 +123,16 @@ Report exercise_driver(int chip) {
       fmt::format("starting the driver's library and listing the chips took {:.2f} s of the {} s allowed",
                   start_time.count(), host.config().driver_timeout.count()));
   report.attempt("queries.failed", [&] { exercise_queries(host, idle, report); });
-  report.attempt("sharing.failed", [&] {
-    exercise_sharing(host, with_other_die(survey, idle.chip), idle.state.shared, report);
-  });
+  const std::vector<int> chips = with_other_die(survey, idle.chip);
+  report.attempt("sharing.failed", [&] { exercise_sharing(host, chips, idle.state.shared, report); });
   report.attempt("slices.failed", [&] { exercise_slices(host.config(), idle.chip, report); });
-  report.note("memory.skipped", "memory limits were not tried, since CANN lives in the image",
-              "run a model with ASCEND_VNPU_MEMORY set, and attach 'vnpuctl status --json', which has "
-              "libvnpu's count and the driver's");
+  if (cann_library) {
+    report.attempt("memory.failed", [&] { exercise_memory(host, chips, *cann_library, report); });
+  } else {
+    report.note("memory.skipped",
+                "memory limits were not tried: no CANN that only root can change lies beside the driver",
+                "name one with --cann; it can be a copy of the one in your image");
+  }
   return report;
 }
 

@@ -7,8 +7,8 @@
 // Tries, on an idle chip, what we rely on and no document of the driver settles.
 namespace vnpu::doctor {
 
-// `chip` is -1 for any idle one.
-[[nodiscard]] Report exercise_driver(int chip);
+// `chip` is -1 for any idle one, and `cann` empty for the usual folders.
+[[nodiscard]] Report exercise_driver(int chip, const std::string& cann);
 
 // A lease that this process holds. If the process is killed, it is reclaimed like any other.
 class Reservation {
@@ -31,6 +31,8 @@ void expect(Report& report, const char* check, bool held, const std::string& exp
 
 // `chips` are those that must enter a container together.
 void exercise_sharing(Host& host, const std::vector<int>& chips, bool shared, Report& report);
+void exercise_memory(Host& host, const std::vector<int>& chips, const std::string& cann_library,
+                     Report& report);
 void exercise_slices(const Config& config, const Chip& chip, Report& report);
 
 }  // namespace vnpu::doctor

@@ -11,9 +11,10 @@
 #include "core/plan/nodes.hpp"
 
 namespace vnpu::doctor {
-namespace {
 
-void enter_own_dev(std::vector<Node> nodes) {
+void enter_guest_namespace(const Host& host, const std::vector<int>& devices) {
+  std::vector<Node> nodes = find_control_nodes(host.dev_folder(), host.nodes());
+  for (const int id : devices) nodes.push_back(find_device_node(host.dev_folder(), id));
   if (::unshare(CLONE_NEWNS) != 0 || ::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0 ||
       ::mount("tmpfs", "/dev", "tmpfs", MS_NOSUID, "mode=755") != 0)
     throw os_error("make", "a mount namespace");
@@ -24,14 +25,14 @@ void enter_own_dev(std::vector<Node> nodes) {
     if (::mknod(node.path.c_str(), S_IFCHR | 0600, makedev(node.major, node.minor)) != 0)
       throw os_error("make", node.path);
   }
-  // The driver's child then starts without it, and so is not privileged.
+  // Any program then starts without it, and so is not privileged.
   if (::prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN, 0, 0, 0) != 0) throw os_error("drop", "CAP_SYS_ADMIN");
 }
 
+namespace {
+
 void be_guest(const Host& host, const std::vector<int>& devices) {
-  std::vector<Node> nodes = find_control_nodes(host.dev_folder(), host.nodes());
-  for (const int id : devices) nodes.push_back(find_device_node(host.dev_folder(), id));
-  enter_own_dev(std::move(nodes));
+  enter_guest_namespace(host, devices);
   ChildDriver driver(host.config().driver_prefix, host.config().driver_timeout);
   try {
     std::string seen = "saw";

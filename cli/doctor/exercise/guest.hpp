@@ -8,7 +8,9 @@
 namespace vnpu::doctor {
 
 // What the driver takes for a container: an unprivileged mount namespace whose /dev has only these devices.
-// It opens them through DCMI, and has them until it goes out of scope.
+void enter_guest_namespace(const Host& host, const std::vector<int>& devices);
+
+// A helper in such a namespace. It opens the devices through DCMI, and has them until it goes out of scope.
 class Guest {
  public:
   Guest(const Host& host, const std::vector<int>& devices);

@@ -1,0 +1,101 @@
+#include "cli/doctor/exercise/workload.hpp"
+
+#include <sys/mount.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "cli/doctor/exercise/guest.hpp"
+#include "core/base/files.hpp"
+#include "core/base/install.hpp"
+#include "core/base/text.hpp"
+#include "core/driver/driver_install.hpp"
+#include "core/plan/limiter.hpp"
+#include "libvnpu/container_layout.hpp"
+
+namespace vnpu::doctor {
+namespace {
+
+constexpr const char* cann_library_name = "libascendcl.so";
+
+// libvnpu looks for /.vnpu, which the host's root must not gain. This root lies in the guest's own /dev, and
+// shows the host's folders.
+void enter_limited_root(const std::vector<int>& chips) {
+  const std::string root = "/dev/.root";
+  make_directories("/dev/shm", 0755);
+  make_directories(root, 0755);
+  for (const std::string& name : list_directory("/")) {
+    const std::string source = "/" + name;
+    const auto status = stat_path(source);
+    if (!status || !S_ISDIR(status->st_mode) || source == container_layout::folder) continue;
+    const std::string target = root + source;
+    make_directories(target, 0755);
+    const unsigned long flags = source == "/dev" ? MS_BIND : MS_BIND | MS_REC;
+    if (::mount(source.c_str(), target.c_str(), nullptr, flags, nullptr) != 0) throw os_error("bind", source);
+  }
+  std::vector<GrantedDevice> devices;
+  devices.reserve(chips.size());
+  for (const int chip : chips) devices.push_back({.id = chip, .memory_limit = workload::limit_bytes});
+  Plan plan;
+  plan_limiter(devices, find_limiter_inputs({}, true, false), root, plan);
+  write_generated_files(plan, root, "");
+  if (::chroot(root.c_str()) != 0 || ::chdir("/dev/shm") != 0) throw os_error("enter", root);
+}
+
+void become_workload(const Host& host, const std::vector<int>& chips, const std::string& cann_library) {
+  PathChecker paths(false);
+  const std::string program = private_path("vnpu-workload");
+  const std::string path = fmt::format("PATH={}", standard_path);
+  const std::string preload = fmt::format("LD_PRELOAD={}", container_layout::memory_library);
+  const std::string libraries =
+      fmt::format("LD_LIBRARY_PATH={}:{}", parent_path(cann_library),
+                  host_library_path(find_driver_folder(host.config().driver_prefix, paths)));
+  enter_guest_namespace(host, chips);
+  enter_limited_root(chips);
+  // CANN keeps its logs in the home folder, and this one goes with the namespace.
+  const std::array environment{path.c_str(), preload.c_str(), libraries.c_str(), "HOME=/dev/shm",
+                               static_cast<const char*>(nullptr)};
+  ::execle(program.c_str(), "vnpu-workload", cann_library.c_str(), nullptr, environment.data());
+  throw os_error("run", program);
+}
+
+}  // namespace
+
+std::optional<std::string> find_cann(const Config& config, const std::string& named) {
+  if (!named.empty()) {
+    for (const std::string& folder : {named + "/lib64", named}) {
+      if (const auto real = real_path(folder); real && stat_path(*real + "/" + cann_library_name))
+        return *real + "/" + cann_library_name;
+    }
+    throw Error("cannot use --cann " + quote(named), fmt::format("it has no lib64/{}", cann_library_name),
+                "name CANN's folder, such as /usr/local/Ascend/ascend-toolkit/latest");
+  }
+  PathChecker paths(false);
+  const std::string prefix = parent_path(find_driver_folder(config.driver_prefix, paths));
+  for (const char* install : {"cann", "ascend-toolkit/latest", "nnae/latest", "nnrt/latest"}) {
+    // It will run as root, so one that others can change has to be named.
+    const std::string path = fmt::format("{}/{}/lib64/{}", prefix, install, cann_library_name);
+    if (const auto library = paths.check(path); library && library->flaw.empty()) return path;
+  }
+  return std::nullopt;
+}
+
+Workload::Workload(const Host& host, const std::vector<int>& chips, const std::string& cann_library)
+    : child_([&] { become_workload(host, chips, cann_library); }),
+      timeout_(host.config().driver_timeout * 4) {}
+
+Workload::Answer Workload::take(workload::Step step) {
+  child_.tell(static_cast<char>(step));
+  const std::string line = child_.read_line(timeout_).value_or("it ended or hung");
+  std::vector<std::uint64_t> numbers;
+  for (const std::string_view word : split(line, " ")) {
+    if (const auto number = parse_unsigned(word)) numbers.push_back(*number);
+  }
+  if (numbers.size() != 3 || split(line, " ").size() != 3)
+    throw Error("the workload failed", line, "attach this report to a bug report for vnpu-runtime");
+  return {.status = static_cast<int>(numbers[0]),
+          .used_bytes = numbers[2] - std::min(numbers[1], numbers[2]),
+          .total_bytes = numbers[2]};
+}
+
+}  // namespace vnpu::doctor
