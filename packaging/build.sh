@@ -8,6 +8,7 @@
 . "$(dirname "$0")/../scripts/lib/common.sh"
 . "$checkout/scripts/lib/install.sh"
 . "$checkout/packaging/portable/toolchain.sh"
+. "$checkout/packaging/portable/static_shim.sh"
 
 umask 022
 dist=$checkout/dist
@@ -29,7 +30,7 @@ quietly() { # command...
 stage_sources() { # folder
   rm -rf "$1"
   mkdir -p "$1"
-  cp -R "$checkout"/{LICENSE,docs,packaging} "$1/"
+  cp -R "$checkout"/{LICENSE,docs,packaging} /usr/share/common-licenses/LGPL-2.1 "$1/"
   chmod -R u=rwX,go=rX "$1"
 }
 
@@ -38,7 +39,7 @@ make_debs() { # architecture build-folder
   rm -rf "$2/deb"
   stage_sources "$source"
   cp -R "$source/packaging/deb" "$source/debian"
-  quietly env -C "$source" VNPU_PREBUILT="$2" DEB_BUILD_OPTIONS=noautodbgsym \
+  quietly env -C "$source" VNPU_PREBUILT="$2" VNPU_BUILT_USING="$(shim_built_using "$1")" DEB_BUILD_OPTIONS=noautodbgsym \
     dpkg-buildpackage --build=binary --host-arch "$1" --no-sign --no-check-builddeps
   mv "$2"/deb/*.deb "$dist/"
 }
@@ -71,6 +72,7 @@ for architecture; do
   say "building for $architecture in $build"
   configure_portable_build "$architecture" "$build" -DVNPU_BUILD_TESTS=OFF
   cmake --build "$build" --parallel "$(nproc)"
+  add_static_shim "$architecture" "$build"
   make_debs "$architecture" "$build"
   make_rpms "$architecture" "$build"
 done

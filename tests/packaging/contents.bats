@@ -50,8 +50,23 @@ for_each_elf_file() { # check
 }
 
 @test "the product's files have the stack protector" {
-  check() { [[ $1 == *-simulator* ]] || prints_part __stack_chk_fail readelf --dyn-syms -W "$1"; }
+  check() {
+    [[ $1 == *-simulator* || $1 == */bin/vnpu-runtime ]] || prints_part __stack_chk_fail readelf --dyn-syms -W "$1"
+  }
   for_each_elf_file check
+  # The shim is static and stripped, and its C library has the protector anyway, so its own code has to show it.
+  for architecture in amd64 arm64; do
+    prints_part __stack_chk_fail readelf --syms -W "$CHECKOUT/build-packages/$architecture-shim/core/libvnpu_core.a"
+  done
+}
+
+@test "the shim needs no loader, and its C library is credited" {
+  check() { [[ $1 != */bin/vnpu-runtime ]] || refute grep -E 'INTERP|NEEDED' <(readelf -ldW "$1"); }
+  for_each_elf_file check
+  for architecture in amd64 arm64; do
+    prints_part 'glibc (= ' dpkg-deb --field "$(deb vnpu-runtime "$architecture")" Built-Using
+  done
+  prints_part /LGPL-2.1 rpm -qlp "$(rpm_file vnpu-runtime)"
 }
 
 @test "the deb and the rpm bring configuration, units, manuals, completion and licences" {
