@@ -20,7 +20,7 @@ Name:           vnpu-runtime
 Version:        0.1.0
 Release:        1%{?dist}
 Summary:        OCI runtime that gives Ascend NPUs to containers
-License:        Apache-2.0 AND MIT AND BSD-2-Clause AND BSD-3-Clause
+License:        Apache-2.0 AND MIT AND BSD-2-Clause AND BSD-3-Clause%{?prebuilt: AND LGPL-2.1-or-later}
 Group:          System/Management
 Source0:        %{name}-%{version}.tar.gz
 ExclusiveArch:  x86_64 aarch64
@@ -72,7 +72,7 @@ gzip -9n %{buildroot}%{_mandir}/man1/*.1
 
 # Plain systemctl, since the distributions' macros differ and the package is the same for all.
 %post
-rm -f %{removal_mark}
+rm -f %{removal_mark} %{_bindir}/vnpu-runtime.removed
 if [ "$1" -eq 1 ]; then
     systemctl --quiet enable vnpu-gc.service vnpu-gc.timer 2>/dev/null || :
     echo "To use vnpu-runtime, run: sudo vnpuctl configure docker    (or containerd, crio, podman, k3s)"
@@ -92,14 +92,14 @@ fi
 
 %postun
 # See before-removal.
-if [ "$1" -eq 0 ] && [ -e %{removal_mark} ] && runc=$(PATH=$PATH:/usr/local/sbin:/usr/local/bin command -v runc); then
-    ln -sf "$runc" %{_bindir}/vnpu-runtime
-    echo "For engines that are still running, %{_bindir}/vnpu-runtime is a link to runc until the next boot."
+if [ "$1" -eq 0 ] && [ -e %{_bindir}/vnpu-runtime.removed ]; then
+    mv %{_bindir}/vnpu-runtime.removed %{_bindir}/vnpu-runtime
+    echo "For engines that are still running, %{_bindir}/vnpu-runtime stays until the next boot, and gives no NPUs."
 fi
 if [ -d /run/systemd/system ]; then systemctl daemon-reload || :; fi
 
 %files
-%license LICENSE packaging/THIRD_PARTY_LICENSES
+%license LICENSE packaging/THIRD_PARTY_LICENSES %{?prebuilt:LGPL-2.1}
 %doc docs/*.md
 %dir %{_sysconfdir}/%{name}
 %config(noreplace) %{_sysconfdir}/%{name}/config.json

@@ -70,6 +70,8 @@ dpkg() { lab dpkg "$@"; }
   lab cmp /etc/docker/daemon.json /run/original.json
   prints npu.json.disabled lab ls /etc/containers/oci/hooks.d
   docker run --rm "$IMAGE" true
+  run docker run --rm -e ASCEND_VISIBLE_DEVICES=0 "$IMAGE" true
+  assert_failure "install vnpu-runtime again"
   docker stop plain
   lab test -e /etc/vnpu-runtime/config.json
 }

@@ -30,7 +30,7 @@ in_debian_11() { # script
     vnpu-hook 2>&1 | grep prestart
     LD_PRELOAD=/usr/lib/vnpu-runtime/libvnpu.so grep -q libvnpu /proc/self/maps
     dpkg --purge vnpu-runtime vnpu-runtime-simulator
-    test ! -e /etc/docker/daemon.json -a ! -L /usr/bin/vnpu-runtime'
+    test ! -e /etc/docker/daemon.json -a ! -e /usr/bin/vnpu-runtime'
   assert_success
   assert_output_has "handed over: state demo"
 }
