@@ -32,9 +32,9 @@ Layer with_settings(const Layer& file, const std::vector<Setting>& settings) {
 }
 
 // The default from before us, unless its runtime has been deleted since.
-Json earlier_default(const Layer& file, const Json& original) {
-  const std::string name = lookup_text(original, file.dialect.default_name);
-  const bool deleted = !lookup(original, file.dialect.entry(name)).is_null() && file.entry(name).is_null();
+Json earlier_default(const Layer& file, const Json& original, const Dialect& then) {
+  const std::string name = lookup_text(original, then.default_name);
+  const bool deleted = !lookup(original, then.entry(name)).is_null() && file.entry(name).is_null();
   return name.empty() || deleted ? Json() : Json(name);
 }
 
@@ -42,16 +42,18 @@ Json earlier_default(const Layer& file, const Json& original) {
 Layer restored(const Layer& file, const FileRecord& record) {
   if (file.text == record.written) return with_text(file, record.original);
   const Dialect& dialect = file.dialect;
+  // The file may have moved to another version since, with other names for its tables.
+  const Dialect& then = record.dialect;
   const Json original = values_of(file, record.original);
   std::vector<Setting> settings;
   if (file.default_name() == runtime_name &&
-      lookup(values_of(file, record.written), dialect.default_name) == runtime_name) {
-    settings.push_back({dialect.default_name, earlier_default(file, original)});
+      lookup(values_of(file, record.written), then.default_name) == runtime_name) {
+    settings.push_back({dialect.default_name, earlier_default(file, original, then)});
   }
   if (is_our_program(file.program())) {
     const bool only_ours =
-        lookup(file.document, dialect.runtimes).size() == 1 && lookup(original, dialect.runtimes).is_null();
-    settings.push_back({only_ours ? dialect.runtimes : dialect.entry(), lookup(original, dialect.entry())});
+        lookup(file.document, dialect.runtimes).size() == 1 && lookup(original, then.runtimes).is_null();
+    settings.push_back({only_ours ? dialect.runtimes : dialect.entry(), lookup(original, then.entry())});
   }
   return with_settings(file, settings);
 }
@@ -82,6 +84,13 @@ bool concerns_removal(const Layer& file, const Records& records) {
     throw Error(*file.problem);
   }
   return false;
+}
+
+void note_uses(const std::string& path, const Json& value, Changes& changes) {
+  if (value.is_string() && is_our_program(value.get<std::string>()))
+    changes.other_uses.emplace_back(path, value);
+  if (!value.is_structured()) return;
+  for (const Json& inner : value) note_uses(path, inner, changes);
 }
 
 void record_change(Records& records, const Layer& file, const std::string& written) {
@@ -134,10 +143,16 @@ Changes changes_to_add(const Layers& layers, const Proposal& proposal, Records r
   return changes;
 }
 
-Changes changes_to_remove(Layers layers, const Records& records) {
+Changes changes_to_remove(const Installation& installation, const Records& records, Reach reach) {
+  Layers layers = installation.layers;
+  Changes changes;
   for (const FileRecord& record : records) {
     if (std::ranges::find(layers, record.path, &Layer::path) != layers.end()) continue;
-    layers.push_back(read_layer(record.path, record.dialect));
+    if (reach == Reach::these_files) {
+      changes.records.push_back(record);
+    } else {
+      layers.push_back(read_layer(record.path, record.dialect));
+    }
   }
   std::erase_if(layers, [&](const Layer& file) { return !concerns_removal(file, records); });
   Layers after;
@@ -145,12 +160,17 @@ Changes changes_to_remove(Layers layers, const Records& records) {
 
   const bool entry_is_gone =
       merged_entry(after, runtime_name).is_null() && !merged_entry(layers, runtime_name).is_null();
-  Changes changes;
+  if (entry_is_gone && flag_value(installation.daemon_arguments, "--default-runtime") == runtime_name) {
+    throw Error("cannot remove the runtime 'ascend'",
+                "the service passes --default-runtime=ascend, and would not start without it",
+                "take that flag out of the service first ('systemctl cat' shows where it is)");
+  }
   for (std::size_t index = 0; index < layers.size(); ++index) {
     Layer& file = after[index];
     if (entry_is_gone && file.default_name() == runtime_name)
       file = with_settings(file, {{file.dialect.default_name, nullptr}});
     if (file.text != layers[index].text) changes.files.push_back({file.path, layers[index].text, file.text});
+    note_uses(file.path, file.document, changes);
   }
   if (const std::string program = merged_program(after, runtime_name);
       !changes.files.empty() && !program.empty()) {

@@ -18,12 +18,16 @@ struct Changes {
   std::vector<FileChange> files;  // In an order that leaves the engine usable after each.
   Records records;                // As they are to be afterwards.
   std::vector<std::string> notes;
+  // After a removal: each file that still has a vnpu-runtime under a key of the user's, with that value.
+  std::vector<std::pair<std::string, std::string>> other_uses;
 };
 
 [[nodiscard]] Changes changes_to_add(const Layers& layers, const Proposal& proposal, Records records);
 
-// Also covers recorded files that the engine's usual files do not lead to.
-[[nodiscard]] Changes changes_to_remove(Layers layers, const Records& records);
+enum class Reach { these_files, recorded_files_too };
+
+[[nodiscard]] Changes changes_to_remove(const Installation& installation, const Records& records,
+                                        Reach reach);
 
 // The proposal as text to paste.
 [[nodiscard]] std::string snippet_of(const Proposal& proposal);

@@ -51,7 +51,11 @@ void write_change(const FileChange& change) {
 // A record is saved before its edit and dropped after its undoing, so a crash never loses an original.
 void write_changes(Changes& changes, const RecordStore& store, Outcome& outcome) {
   const Records earlier = store.load();
-  if (!changes.records.empty()) store.save(changes.records);
+  Records meanwhile = changes.records;
+  std::ranges::copy_if(earlier, std::back_inserter(meanwhile), [&](const FileRecord& record) {
+    return find_record(changes.records, record.path) == nullptr;
+  });
+  if (!changes.records.empty()) store.save(meanwhile);
   try {
     for (FileChange& change : changes.files) {
       if (change.before) change.backup = store.back_up(change.path, *change.before);
@@ -62,7 +66,7 @@ void write_changes(Changes& changes, const RecordStore& store, Outcome& outcome)
     if (outcome.files.empty()) store.save(earlier);
     throw;
   }
-  if (changes.records.empty()) store.save({});
+  if (changes.records.empty() || meanwhile.size() != changes.records.size()) store.save(changes.records);
 }
 
 Wish wish_of(const ConfigureOptions& options) {
@@ -74,17 +78,33 @@ Wish wish_of(const ConfigureOptions& options) {
   return {program, options.make_default, kubelet_uses_systemd(), host_runs_systemd()};
 }
 
-// Removing one installation leaves the engines of another alone.
-bool uses_other_installation(const Installation& installation) {
-  const std::string program = merged_program(installation.layers, runtime_name);
-  const auto real = real_path(program);
+// Removing one installation leaves the engines of another alone. A bare name can mean either.
+bool is_other_installation(const std::string& program) {
+  const auto real = program.starts_with('/') ? real_path(program) : std::nullopt;
   return is_our_program(program) && real && real != real_path(program_path("vnpu-runtime"));
+}
+
+Changes work_out_removal(const Installation& installation, const Records& records,
+                         const ConfigureOptions& options) {
+  const bool all = options.engine == "all";
+  if (all && is_other_installation(merged_program(installation.layers, runtime_name)))
+    return {.records = records};
+  Changes changes = changes_to_remove(
+      installation, records, options.config_file.empty() ? Reach::recorded_files_too : Reach::these_files);
+  for (const auto& [path, program] : changes.other_uses) {
+    if (is_other_installation(program)) continue;
+    const std::string cause =
+        fmt::format("{} also names {} outside the runtime 'ascend'", path, quote(program));
+    // `all` comes before the program itself goes.
+    if (all) throw Error("cannot remove every use", cause, "take it out there by hand");
+    changes.notes.push_back(cause + ", and that stays");
+  }
+  return changes;
 }
 
 Changes work_out_changes(const Engine& engine, const Installation& installation, const Records& records,
                          const ConfigureOptions& options, Outcome& outcome) {
-  if (options.engine == "all" && uses_other_installation(installation)) return {.records = records};
-  if (options.remove) return changes_to_remove(installation.layers, records);
+  if (options.remove) return work_out_removal(installation, records, options);
   const Proposal proposal = engine.propose(installation, wish_of(options));
   try {
     return changes_to_add(installation.layers, proposal, records);

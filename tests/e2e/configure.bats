@@ -218,3 +218,29 @@ TOML
   run vnpuctl configure all
   assert_equal "$status" 2
 }
+
+@test "--remove with --config-file leaves another daemon's file, and its record, alone" {
+  lab_write /etc/docker/a.json <<<'{ }'
+  vnpuctl configure docker --config-file /etc/docker/a.json
+  vnpuctl configure docker --config-file /etc/docker/b.json
+  vnpuctl configure docker --config-file /etc/docker/b.json --remove
+  refute lab test -e /etc/docker/b.json
+  prints_part vnpu-runtime file_text /etc/docker/a.json
+  vnpuctl configure docker --remove
+  prints '{ }' file_text /etc/docker/a.json
+}
+
+@test "our program under a name of the user's is reported, and stops a removal from all" {
+  lab_write $DAEMON_JSON <<<'{"runtimes": {"npu": {"path": "/usr/local/bin/vnpu-runtime"}}}'
+  remember $DAEMON_JSON
+  prints_part 'and that stays' vnpuctl configure docker --remove
+  run -1 vnpuctl configure all --remove
+  assert_output_has "$DAEMON_JSON also names '/usr/local/bin/vnpu-runtime'"
+  assert_unchanged $DAEMON_JSON
+}
+
+@test "a bare program name is ours, whatever lies in the working folder" {
+  lab_write $DAEMON_JSON <<<'{"runtimes": {"ascend": {"path": "vnpu-runtime"}}}'
+  lab_sh 'cd /etc/docker; mkdir vnpu-runtime; vnpuctl configure all --remove'
+  prints '{"runtimes": {}}' file_text $DAEMON_JSON
+}

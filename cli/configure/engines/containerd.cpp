@@ -39,8 +39,12 @@ Proposal propose_in_place(const Layers& layers, const Wish& wish) {
   const std::size_t target = owner_of_cri_section(layers);
   const Layer& file = layers[target];
   const bool is_new = !file.text && !file.problem;
-  const bool has_runtimes = !lookup(file.document, file.dialect.runtimes).empty();
-  const bool systemd = wish.kubelet_uses_systemd.value_or(is_new && wish.host_runs_systemd);
+  // Of a broken file there is only the text to go by, and the snippet has to fit it once it is mended.
+  const std::string broken = file.problem ? replace_all(file.text.value_or(""), " ", "") : "";
+  const bool has_runtimes =
+      !lookup(file.document, file.dialect.runtimes).empty() || contains(broken, ".runtimes");
+  const bool systemd = contains(broken, "SystemdCgroup=true") ||
+                       wish.kubelet_uses_systemd.value_or(is_new && wish.host_runs_systemd);
   const Json entry = containerd_entry(has_runtimes ? Layers{file} : layers, wish, systemd);
   Proposal proposal = propose_entry(layers, target, entry, wish);
   LayerEdit& edit = proposal.edits.front();
@@ -73,6 +77,11 @@ Proposal propose_drop_in(Layers layers, const Wish& wish) {
   return proposal;
 }
 
+bool lacks_its_version(const Layer& main) {
+  return !containerd_version(main) &&
+         !lookup(main.document, {"plugins", "io.containerd.grpc.v1.cri"}).is_null();
+}
+
 std::optional<Error> belongs_elsewhere(const Layer& main) {
   const std::string text = main.text.value_or("");
   const std::string what = fmt::format("cannot edit {}", main.path);
@@ -83,8 +92,7 @@ std::optional<Error> belongs_elsewhere(const Layer& main) {
   if (main.path.ends_with("/agent/etc/containerd/config.toml")) {
     return Error(what, "k3s and RKE2 write it anew at each start", "run 'vnpuctl configure k3s'");
   }
-  if (!containerd_version(main) &&
-      !lookup(main.document, {"plugins", "io.containerd.grpc.v1.cri"}).is_null()) {
+  if (lacks_its_version(main)) {
     return Error(what, "it has no 'version', so containerd 1.x ignores its table 'io.containerd.grpc.v1.cri'",
                  "check that table, then put 'version = 2' on the first line");
   }
@@ -122,7 +130,9 @@ std::vector<std::string> containerd_notes(const Layers& layers, const Wish& wish
 }
 
 Proposal propose_containerd(const Installation& containerd, const Wish& wish) {
-  const Layers& layers = containerd.layers;
+  Layers layers = containerd.layers;
+  // For the snippet, which is pasted once the file has its version.
+  if (lacks_its_version(layers.front())) layers.front().dialect = containerd_dialect(2);
   // Only containerd 2 reads version 3, and it merges imports key by key.
   const bool merges = containerd_version(layers.front()) >= 3;
   Proposal proposal = merges ? propose_drop_in(layers, wish) : propose_in_place(layers, wish);

@@ -55,7 +55,10 @@ void check_reachable(const Source& source, const Statements& statements, const K
     const std::string name = quote(statement.path.back());
     if (is_header(statement)) throw source.cannot_edit(statement.begin, name + " is an array of tables");
     const bool is_inline = source.text[statement.value] == '{';
-    throw source.cannot_edit(statement.value, name + (is_inline ? " is an inline table" : " is not a table"));
+    throw source.cannot_edit(
+        statement.value,
+        name + (is_inline ? " is an inline table, which must first be written out under a header"
+                          : " is not a table"));
   }
 }
 

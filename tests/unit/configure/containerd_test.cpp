@@ -137,6 +137,29 @@ TEST_F(ContainerdFiles, TheSnippetForABrokenFileHasItsVersionsTable) {
               StartsWith(R"([plugins."io.containerd.cri.v1.runtime".containerd.runtimes.ascend])"));
 }
 
+TEST_F(ContainerdFiles, TheSnippetFitsTheFileOnceThatIsMended) {
+  const auto pasted_into = [&](const std::string& faulty, const std::string& mended) -> Json {
+    write("config.toml", faulty);
+    write("config.toml",
+          mended + "\n" + snippet_of(containerd_engine.propose(installed(containerd_engine), wish)));
+    return installed(containerd_engine).layers.front().entry().at("options");
+  };
+  const Json expected{{"BinaryName", wish.program}, {"SystemdCgroup", true}};
+  const std::string tables = v2 + systemd_runc;
+  EXPECT_EQ(pasted_into(tables, "version = 2\n" + tables), expected);
+  EXPECT_EQ(pasted_into("version = 2\n" + tables + "\n[", "version = 2\n" + tables), expected);
+}
+
+TEST_F(ContainerdFiles, ATakenOverEntryComesBackAfterTheFileMovedToVersion3) {
+  write("vendor", "");
+  write("config.toml", "version = 2\n" + v2 + ".runtimes.ascend.options]\nBinaryName = '@/vendor'\n");
+  add(containerd_engine);
+  write("config.toml", replace_all(replace_all(text("config.toml"), "version = 2", "version = 3"),
+                                   "io.containerd.grpc.v1.cri", "io.containerd.cri.v1.runtime"));
+  take_out(containerd_engine);
+  EXPECT_EQ(installed(containerd_engine).layers.front().program(), path("vendor"));
+}
+
 TEST_F(ContainerdFiles, K3sGetsATemplateThatExtendsTheBase) {
   expect_refusal(k3s_engine, "start k3s or RKE2 once");
   const std::string generated = "version = 2\n" + v2 + "]\nsnapshotter = 'overlayfs'\n" + v2 + systemd_runc;

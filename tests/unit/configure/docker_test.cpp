@@ -103,6 +103,8 @@ TEST_F(DockerFile, WhatWouldStopTheDaemonIsRefused) {
   daemon_arguments = {"dockerd", "--default-runtime", "ascend"};
   add(docker_engine);
   EXPECT_THAT(now(), testing::Not(testing::HasSubstr("default-runtime")));
+  EXPECT_THAT([&] { take_out(docker_engine); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("would not start")));
   given(R"({"runtimes": {"runc": {"path": "runc"}}})");
   expect_refusal(docker_engine, "a runtime named 'runc'");
 }

@@ -40,7 +40,7 @@ class EngineFiles : public testing::Test {
   }
 
   Changes take_out(const Engine& engine) {
-    return made(changes_to_remove(installed(engine).layers, records));
+    return made(changes_to_remove(installed(engine), records, Reach::recorded_files_too));
   }
 
   void expect_refusal(const Engine& engine, const std::string& message) {
