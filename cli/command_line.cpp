@@ -17,8 +17,10 @@
 #include "cli/doctor/doctor.hpp"
 #include "cli/exit_code.hpp"
 #include "cli/monitor/monitor.hpp"
+#include "cli/monitor/server.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
+#include "core/request/values.hpp"
 
 namespace vnpu {
 namespace {
@@ -100,13 +102,30 @@ void add_explain(CLI::App& parent, ChosenCommand& chosen) {
   app.add_flag("--json", options.json, "Print JSON");
 }
 
+// Makes a value that its parser refuses bad usage, before the command touches anything.
+template <class Parser>
+auto accepted_by(Parser parse) {
+  return [parse](const std::string& text) -> std::string {
+    try {
+      (void)parse(text);
+      return "";
+    } catch (const Error& error) {
+      return error.what();
+    }
+  };
+}
+
 void add_share(CLI::App& parent, ChosenCommand& chosen) {
   auto [app, options] = add_command(parent, chosen, "share",
                                     "Let several containers use the same chips, or only one", run_share);
   app.add_option("MODE", options.mode, "The driver's share mode")
       ->required()
       ->check(CLI::IsMember({"on", "off"}));
-  app.add_option("CHIPS", options.chips, "Physical ids, such as 0,2-3, or 'all'")->required();
+  app.add_option("CHIPS", options.chips, "Physical ids, such as 0,2-3, or 'all'")
+      ->required()
+      ->check(accepted_by([](const std::string& text) {
+        return parse_devices({"CHIPS", text});
+      }));
   app.add_flag("--json", options.json, "Print JSON");
 }
 
@@ -150,7 +169,8 @@ void add_monitor(CLI::App& parent, ChosenCommand& chosen) {
                   "Serve Prometheus metrics, and check limits against the driver's figures", run_monitor);
   auto* listen = app.add_option("--listen", options.listen,
                                 "Where to listen (default: as configured, else 127.0.0.1:9394)")
-                     ->type_name("ADDRESS:PORT");
+                     ->type_name("ADDRESS:PORT")
+                     ->check(accepted_by(parse_listen_address));
   add_interval(app, options.interval_seconds);
   app.add_flag("--once", options.once, "Print the metrics once and exit, killing nothing")->excludes(listen);
 }

@@ -37,7 +37,7 @@ void give_npus(const CommandLine& line, const Container& container, const Reques
 
 }  // namespace
 
-void prepare_bundle(const CommandLine& line) {
+void prepare_bundle(const CommandLine& line, const std::optional<Error>& runtime_fault) {
   const auto bundle = real_path(line.bundle);
   if (!bundle) throw os_error("open the bundle", line.bundle);
   const std::string path = line.config.empty() ? *bundle + "/config.json" : line.config;
@@ -48,9 +48,11 @@ void prepare_bundle(const CommandLine& line) {
   const Container container = describe_container(spec, line.container, *bundle);
   const Request request = read_request(container);
   if (request.wants_npu()) {
+    if (runtime_fault) throw Error(*runtime_fault);
     give_npus(line, container, request, spec, path);
     return;
   }
+  if (runtime_fault) log(LogLevel::error, line.container, runtime_fault->what());
   try {
     if (apply_plan(plan_without_npu(container, request), nullptr, spec) || edited_before)
       replace_file(path, dump_json(spec), 0644);

@@ -13,8 +13,8 @@ int main(int argc, char** argv) {
     if (argc > 0) line = parse_command_line({argv + 1, argv + argc});
     // Ours comes first, because Docker takes the last version that it reads for the runtime's.
     if (line.version) write_all(STDOUT_FILENO, "vnpu-runtime version " VNPU_VERSION "\n", "stdout");
-    const std::string runtime = find_real_runtime();
-    if (line.makes_container() && !line.container.empty()) prepare_bundle(line);
+    const auto [runtime, runtime_fault] = find_real_runtime();
+    if (line.makes_container() && !line.container.empty()) prepare_bundle(line, runtime_fault);
     if (line.verb == "exec") prepare_exec(line);
     if (line.verb == "delete" && may_hold_lease(line)) {
       const int status = run_runtime(runtime, argv);

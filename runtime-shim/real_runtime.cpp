@@ -60,16 +60,21 @@ std::vector<char*> arguments_for(std::string& runtime, char** argv) {
 
 }  // namespace
 
-std::string find_real_runtime() {
-  const std::string configured = runtime_from_config();
-  std::string path = search_for(configured.empty() ? "runc" : configured);
-  if (path.empty() && configured.empty()) path = search_for("docker-runc");
-  if (path.empty()) {
-    throw Error("cannot find the real runtime " + quote(configured.empty() ? "runc" : configured),
-                "there is no such program, other than this one",
-                fmt::format(R"(install it, or set "runtime" in {})", config_file));
+RealRuntime find_real_runtime() {
+  const auto missing = [](const std::string& name) {
+    return Error("cannot find the real runtime " + quote(name),
+                 "there is no such program, other than this one",
+                 fmt::format(R"(install it, or set "runtime" in {})", config_file));
+  };
+  std::optional<Error> fault;
+  if (const std::string configured = runtime_from_config(); !configured.empty()) {
+    if (std::string path = search_for(configured); !path.empty()) return {std::move(path)};
+    fault = missing(configured);
   }
-  return path;
+  for (const char* name : {"runc", "docker-runc"}) {
+    if (std::string path = search_for(name); !path.empty()) return {std::move(path), fault};
+  }
+  throw fault.value_or(missing("runc"));
 }
 
 void become_runtime(const std::string& runtime, char** argv) {

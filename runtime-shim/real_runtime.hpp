@@ -1,11 +1,19 @@
 #pragma once
 
+#include <optional>
 #include <string>
+
+#include "core/base/error.hpp"
 
 namespace vnpu {
 
-// The path of "runtime" in the configuration, else of runc. A broken configuration does not stop this.
-[[nodiscard]] std::string find_real_runtime();
+struct RealRuntime {
+  std::string path;
+  std::optional<Error> fault;  // Why it is runc, though the configuration names another.
+};
+
+// "runtime" in the configuration, else runc. A broken configuration does not stop this.
+[[nodiscard]] RealRuntime find_real_runtime();
 
 // `argv` is our own, ending in null. The runtime takes our place: same pid, descriptors and environment.
 [[noreturn]] void become_runtime(const std::string& runtime, char** argv);

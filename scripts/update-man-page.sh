@@ -13,7 +13,7 @@ subcommands() { sed -nE '/^Subcommands:/,/^[A-Z]/ s/^  ([a-z-]+).*/\1/p'; }
 
 # An entry's description follows two spaces, or is on the next line.
 help_to_roff() {
-  sed -E 's/\\/\\e/g; s/ (REQUIRED|(Excludes|Needs):( (--[a-z-]+|[A-Z]{2,}))+)/  /g; s/ [A-Z]+:\{([^}]*)\}/ {\1}/; s/^(  [A-Z]+) TEXT/\1/; s/-/\\-/g' | awk '
+  sed -E 's/\\/\\e/g; s/ (REQUIRED|(Excludes|Needs):( (--[a-z-]+|[A-Z]{2,}))+)/  /g; s/ [A-Z]+:\{([^}]*)\}/ {\1}/; s/^(  [A-Z]+) TEXT/\1/; s/ \.\.\. / ...  /; s/-/\\-/g' | awk '
     NR == 1 { summary = $0; next }
     /^Usage: / { sub(/^Usage: /, ""); print ".SS " $0; print "\\&" summary "."; next }
     /^Subcommands:/ { exit }

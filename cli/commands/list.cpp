@@ -16,7 +16,7 @@ std::vector<std::string> templates_that_fit(const ChipSurvey& chip, const Survey
   const ChipModel* model = host.chip_table().find(chip.chip);
   if (model == nullptr || !chip.slices || std::ssize(chip.slices->slices) >= model->slice_ids) return {};
   for (const Holding* holder : survey.holders_of(chip.chip.id)) {
-    if (!holder->lease.privileged || holder->lease.devices.front().is_limited()) return {};
+    if (!holder->lease.only_sees_chips()) return {};
   }
   std::vector<std::string> names;
   for (const SliceTemplate& shape : model->templates) {

@@ -98,6 +98,9 @@ Patient::Patient(const Examination& exam, int init_pid, std::string container_ti
     if (const std::size_t equals = entry.find('='); equals != std::string_view::npos)
       container.env[std::string(entry.substr(0, equals))] = entry.substr(equals + 1);
   }
+  // A program that sets its title writes over all of that.
+  if (holding != nullptr && !container.env.contains("LD_LIBRARY_PATH") && !container.env.contains("PATH"))
+    container.env.merge(holding->lease.environment.changes_to({}));
   for (const std::vector<int>& ids : {exam.nodes.chips, exam.nodes.slices}) {
     for (const int id : ids) {
       const std::string path = fmt::format("/dev/davinci{}", id);

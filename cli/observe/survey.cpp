@@ -98,6 +98,8 @@ void claim_processes(Holding& holding, Survey& survey) {
   const Enclosure enclosure(init.pid);
   if (holding.state != Holding::running || survey.driver_error || !runs_here(init)) return;
   for (DeviceHolding& device : holding.devices) {
+    const ChipSurvey* chip = survey.find_chip(chip_of(device.granted.id));
+    if (chip == nullptr || !chip->readings.lists_processes) continue;
     std::uint64_t bytes = 0;
     std::erase_if(survey.other_processes, [&](const OtherProcess& process) {
       if (process.chip != chip_of(device.granted.id) || !enclosure.holds(process.pid)) return false;

@@ -19,7 +19,6 @@ namespace vnpu {
 namespace {
 
 constexpr std::size_t max_answer_bytes = 1 << 20;
-constexpr std::string_view check_driver = "check 'npu-smi info' on the host, and run 'vnpuctl doctor'";
 
 void send_line(int channel, const std::string& line) {
   // A child that has died shows as a missing answer, with its cause.
@@ -118,7 +117,7 @@ std::string ChildDriver::read_answer(const std::string& what) {
     std::array<char, 4096> piece{};
     const ssize_t count = ready < 0 ? -1 : ::read(channel_.get(), piece.data(), piece.size());
     if (count <= 0 || answer.size() > max_answer_bytes) {
-      throw DriverError(what, fmt::format("the driver's library crashed ({})", stop()), check_driver);
+      throw DriverError(what, fmt::format("the driver's library crashed ({})", stop()), usual_driver_fix);
     }
     answer.append(piece.data(), count);
   }
@@ -126,7 +125,7 @@ std::string ChildDriver::read_answer(const std::string& what) {
 }
 
 Json ChildDriver::call(const std::string& what, const Json& request) {
-  if (lost_) throw DriverError(what, "the driver has just hung, crashed or failed to load", check_driver);
+  if (lost_) throw DriverError(what, "the driver has just hung, crashed or failed to load", usual_driver_fix);
   fork_early();
   send_line(channel_.get(), dump_json(request) + "\n");
   Json answer = parse_json(read_answer(what), "the driver's answer");
@@ -169,7 +168,7 @@ void ChildDriver::set_share_mode(int chip, bool shared) {
 }
 
 Process ChildDriver::worker() {
-  if (lost_) throw DriverError("cannot reach the driver", "it has just hung or crashed", check_driver);
+  if (lost_) throw DriverError("cannot reach the driver", "it has just hung or crashed", usual_driver_fix);
   fork_early();
   return identify_process(child_);
 }

@@ -10,6 +10,16 @@
 #include "core/driver/ids.hpp"
 
 namespace vnpu {
+namespace {
+
+std::optional<int> id_in_name(std::string_view name) {
+  constexpr std::string_view stem = "davinci";
+  if (name.starts_with('v')) name.remove_prefix(1);
+  const auto id = name.starts_with(stem) ? parse_unsigned(name.substr(stem.size())) : std::nullopt;
+  return id && *id <= last_device_id ? std::optional(static_cast<int>(*id)) : std::nullopt;
+}
+
+}  // namespace
 
 bool DeviceNodes::has(const std::string& name) const { return std::ranges::binary_search(names, name); }
 
@@ -28,11 +38,8 @@ bool DeviceNodes::is_310b() const { return has("davinci_manager_docker") || has(
 DeviceNodes list_device_nodes(const std::string& folder) {
   DeviceNodes nodes{.names = list_directory(folder)};
   for (const std::string& name : nodes.names) {
-    if (!name.starts_with("davinci") && !name.starts_with("vdavinci")) continue;
-    const auto number = parse_unsigned(std::string_view(name).substr(name.rfind('i') + 1));
-    if (!number || *number > last_device_id) continue;
-    const int id = static_cast<int>(*number);
-    if (name == node_name(id)) (is_slice_id(id) ? nodes.slices : nodes.chips).push_back(id);
+    const auto id = id_in_name(name);
+    if (id && name == node_name(*id)) (is_slice_id(*id) ? nodes.slices : nodes.chips).push_back(*id);
   }
   std::ranges::sort(nodes.chips);
   std::ranges::sort(nodes.slices);
@@ -40,6 +47,11 @@ DeviceNodes list_device_nodes(const std::string& folder) {
 }
 
 std::string node_name(int id) { return fmt::format("{}davinci{}", is_slice_id(id) ? "v" : "", id); }
+
+std::optional<int> device_id_of(std::string_view path) {
+  constexpr std::string_view folder = "/dev/";
+  return path.starts_with(folder) ? id_in_name(path.substr(folder.size())) : std::nullopt;
+}
 
 std::uint64_t node_identity(const std::string& folder, int id) {
   const auto node = stat_path(fmt::format("{}/{}", folder, node_name(id)));

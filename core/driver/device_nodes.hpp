@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace vnpu {
@@ -26,6 +27,9 @@ struct DeviceNodes {
 
 // "davinci3" for a chip, "vdavinci148" for a slice.
 [[nodiscard]] std::string node_name(int id);
+
+// The id in "/dev/davinci3" or "/dev/vdavinci148". A slice goes by either name.
+[[nodiscard]] std::optional<int> device_id_of(std::string_view path);
 
 // Tells a node from a later one of the same name; 0 if there is none. devtmpfs does not reuse inode numbers.
 [[nodiscard]] std::uint64_t node_identity(const std::string& folder, int id);

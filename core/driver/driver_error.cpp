@@ -11,7 +11,7 @@ namespace {
 struct CodeMeaning {
   int code;
   const char* meaning;
-  const char* fix = "check 'npu-smi info' on the host, and run 'vnpuctl doctor'";
+  const char* fix = usual_driver_fix;
 };
 
 CodeMeaning meaning_of(int code) {

@@ -7,6 +7,8 @@
 
 namespace vnpu {
 
+inline constexpr const char* usual_driver_fix = "check 'npu-smi info' on the host, and run 'vnpuctl doctor'";
+
 class DriverError : public Error {
  public:
   // A DCMI function returned an error code.

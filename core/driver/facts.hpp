@@ -80,6 +80,7 @@ struct ChipReadings {
   int overall_percent = -1;
   std::int64_t used_memory_bytes = -1;
   std::vector<ProcessMemory> processes;
+  bool lists_processes = false;  // Otherwise an empty list says nothing.
 };
 
 }  // namespace vnpu

@@ -71,8 +71,8 @@ ChipUse use_of(int chip, const std::vector<Lease>& live, const DeviceNodes& node
       if (is_slice_id(device.id)) {
         use.slice_holders.push_back(&lease);
         if (std::ranges::count(use.slices, device.id) == 0) use.slices.push_back(device.id);
-      } else if (lease.privileged && !lease.automatic && !device.is_limited()) {
-        use.seen_by_privileged = true;  // Often a monitor or an agent that names every chip.
+      } else if (lease.only_sees_chips()) {
+        use.seen_by_privileged = true;
       } else {
         use.tenants.push_back(&lease);
         use.held_whole |= !device.is_limited();

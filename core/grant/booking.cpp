@@ -5,11 +5,16 @@
 namespace vnpu {
 namespace {
 
+// containerd before 1.6.11 passes no uid.
+bool is_same_pod(const Pod& one, const Pod& other) {
+  return one.uid == other.uid && one.namespace_name == other.namespace_name && one.name == other.name;
+}
+
 // A scheduler's annotation describes the pod. Two containers that both took it would get it twice.
 void check_annotation_unclaimed(const Lease& lease, const std::vector<Lease>& live) {
   if (!lease.scheduled || !lease.pod) return;
   for (const Lease& other : live) {
-    if (other.scheduled && other.pod && other.pod->uid == lease.pod->uid &&
+    if (other.scheduled && other.pod && is_same_pod(*other.pod, *lease.pod) &&
         other.pod->container != lease.pod->container) {
       throw Error("cannot use 'scheduled'",
                   fmt::format("the scheduler's annotation names no container, and {} has taken it",

@@ -134,11 +134,19 @@ std::uint64_t nominal_size(Host& host, const Slice& slice) {
   return shape == nullptr ? slice.memory_bytes : size_on_chip(*shape, chip, *model);
 }
 
+bool is_owned(const std::vector<Lease>& leases, int slice) {
+  return std::ranges::any_of(leases,
+                             [&](const Lease& lease) { return lease.slice && lease.slice->id == slice; });
+}
+
 Grant attach_slices(Host& host, const Request& request, Lease lease, const std::vector<int>& ids) {
-  // Under the chips' locks, taken in ascending order, so that no reclaim destroys a slice as it is attached.
+  // A slice that we made needs its chip's lock, taken in ascending order, so that no reclaim destroys it as
+  // it is attached. Any other must not wait for a start that is stuck in the driver.
+  const std::vector<Lease> leases = host.store().list().leases;
   std::map<int, UniqueFd> chip_locks;
   for (const int id : ids) {
-    if (!chip_locks.contains(chip_of(id))) chip_locks[chip_of(id)] = take_chip(host, chip_of(id));
+    if (is_owned(leases, id) && !chip_locks.contains(chip_of(id)))
+      chip_locks[chip_of(id)] = take_chip(host, chip_of(id));
     GrantedDevice device{.id = id};
     if (!request.memory.empty()) {
       const ChipSlices chip = host.driver().slices(chip_of(id));
@@ -150,7 +158,9 @@ Grant attach_slices(Host& host, const Request& request, Lease lease, const std::
   }
   const Booking booking(host);
   for (const int id : ids) {
-    if (!booking.nodes().has_device(id)) throw slice_vanished(id);
+    const bool being_freed =
+        is_owned(booking.tenancy().ended_slices, id) && !chip_locks.contains(chip_of(id));
+    if (being_freed || !booking.nodes().has_device(id)) throw slice_vanished(id);
     admit_to_slice(id, booking.use(chip_of(id)));
   }
   return booking.record(std::move(lease));

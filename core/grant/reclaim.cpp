@@ -101,7 +101,10 @@ class SliceReclaimer {
     try {
       host_.driver().destroy_slice(slice_.id);
     } catch (const DriverError& error) {
-      if (!error.leaves_doubt()) slice_.pending = earlier;
+      if (error.leaves_doubt()) throw;
+      slice_.pending = earlier;
+      // If the driver cannot update its own record, it makes the slice again, with a new node.
+      note_slice_node(host_, slice_);
       throw;
     }
     slice_.pending = earlier;

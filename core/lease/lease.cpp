@@ -57,6 +57,10 @@ std::vector<int> Lease::device_ids() const {
   return ids;
 }
 
+bool Lease::only_sees_chips() const {
+  return privileged && !automatic && std::ranges::none_of(devices, &GrantedDevice::is_limited);
+}
+
 const GrantedDevice* Lease::find(int device) const {
   const auto found = std::ranges::find(devices, device, &GrantedDevice::id);
   return found == devices.end() ? nullptr : &*found;

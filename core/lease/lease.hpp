@@ -70,6 +70,8 @@ struct Lease {
   // "container 4eacb03d3ccc" or "pod default/demo (main)", escaped.
   [[nodiscard]] std::string holder_name() const;
   [[nodiscard]] std::vector<int> device_ids() const;
+  // Whether it leaves its chips free for others. Often a monitor or an agent that names every chip.
+  [[nodiscard]] bool only_sees_chips() const;
   [[nodiscard]] const GrantedDevice* find(int device) const;
   bool operator==(const Lease&) const = default;
 };

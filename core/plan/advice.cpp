@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/base/text.hpp"
+#include "core/driver/device_nodes.hpp"
 #include "core/driver/ids.hpp"
 #include "core/request/values.hpp"
 
@@ -48,11 +49,9 @@ std::optional<IndexMistake> check_runtime_devices(std::string_view value, const 
 std::vector<int> visible_devices(const Container& container, const std::vector<int>& granted,
                                  const std::vector<int>& host_chips) {
   if (container.privileged) return host_chips;
-  constexpr std::string_view prefix = "/dev/davinci";
   std::set<int> ids(granted.begin(), granted.end());
   for (const std::string_view path : container.device_paths) {
-    const auto id = path.starts_with(prefix) ? parse_unsigned(path.substr(prefix.size())) : std::nullopt;
-    if (id && *id <= last_device_id) ids.insert(static_cast<int>(*id));
+    if (const auto id = device_id_of(path)) ids.insert(*id);
   }
   return {ids.begin(), ids.end()};
 }

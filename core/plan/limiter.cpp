@@ -9,13 +9,12 @@
 #include "core/base/files.hpp"
 #include "core/base/install.hpp"
 #include "core/base/root_dir.hpp"
+#include "core/oci/mounted_file.hpp"
 #include "libvnpu/container_layout.hpp"
 
 namespace vnpu {
 namespace {
 
-constexpr const char* preload_file = "/etc/ld.so.preload";
-constexpr std::size_t max_preload_bytes = 64 << 10;
 constexpr std::size_t max_library_bytes = 16 << 20;
 
 #if defined(__aarch64__)
@@ -46,20 +45,11 @@ std::string read_limiter(const char* path_inside) {
   return std::move(*bytes);
 }
 
-// From the last of the user's mounts that covers the file, or else from the image.
+// From the user's mounts if one covers the file, or else from the image.
 std::string read_earlier_preload(const Container& container) {
-  const auto covers = [](const Mount& mount) { return is_within(preload_file, mount.destination); };
-  const auto mount = std::find_if(container.mounts.rbegin(), container.mounts.rend(), covers);
-  if (mount == container.mounts.rend()) {
-    if (container.rootfs.empty()) return "";
-    return RootDir(container.rootfs).read(preload_file, max_preload_bytes).value_or("");
-  }
-  if (!mount->is_bind() || mount->source == "/dev/null") return "";
-  const std::string below =
-      std::string(preload_file).substr(mount->destination == "/" ? 0 : mount->destination.size());
-  return (below.empty() ? RootDir("/").read(mount->source, max_preload_bytes)
-                        : RootDir(mount->source).read(below, max_preload_bytes))
-      .value_or("");
+  if (container.mounts_over(preload_file)) return read_mounted_preload(container);
+  if (container.rootfs.empty()) return "";
+  return RootDir(container.rootfs).read(preload_file, max_preload_bytes).value_or("");
 }
 
 }  // namespace
@@ -105,6 +95,8 @@ void plan_limiter(const std::vector<GrantedDevice>& devices, LimiterInputs input
   add_text(lease_folder + "/ld.so.preload", preload + inputs.earlier_preload, 0444);
 
   plan.mounts.push_back(read_only_bind(on_host(container_layout::folder), container_layout::folder));
+  // Hardened hosts mount /var noexec, and the loader would then skip the library with a mere warning.
+  plan.mounts.back().options.emplace_back("exec");
   plan.mounts.push_back({"tmpfs",
                          container_layout::ledger_folder,
                          "tmpfs",

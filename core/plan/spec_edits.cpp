@@ -162,6 +162,20 @@ void undo_step(const Json& step, Json& spec) {
   }
 }
 
+bool is_lease_hook(const Json& hook) {
+  const Json& args = member(hook, "args");
+  return args.is_array() && args.size() == 4 && args[0] == "vnpu-hook" && args[2] == "--lease";
+}
+
+// Podman's restore rewrites the spec without our record. The old hooks would name a lease that has ended.
+bool drop_lease_hooks(Json& spec) {
+  if (!has_lease_hook(spec)) return false;
+  for (Json& hooks : spec["hooks"]) {
+    if (hooks.is_array()) hooks.erase(std::remove_if(hooks.begin(), hooks.end(), is_lease_hook), hooks.end());
+  }
+  return true;
+}
+
 }  // namespace
 
 bool apply_plan(const Plan& plan, const LeaseHook* hook, Json& spec) {
@@ -182,7 +196,7 @@ bool apply_plan(const Plan& plan, const LeaseHook* hook, Json& spec) {
 
 bool undo_earlier_edits(Json& spec) {
   const auto record = spec.find(record_key);
-  if (record == spec.end()) return false;
+  if (record == spec.end()) return drop_lease_hooks(spec);
   const Json steps = std::move(*record);
   spec.erase(record);
   std::for_each(steps.rbegin(), steps.rend(), [&](const Json& step) { undo_step(step, spec); });
@@ -196,13 +210,10 @@ bool apply_environment(const EnvironmentEdits& edits, Json& process) {
 }
 
 bool has_lease_hook(const Json& spec) {
-  const auto is_ours = [](const Json& hook) {
-    const Json& args = member(hook, "args");
-    return args.is_array() && args.size() == 4 && args[0] == "vnpu-hook" && args[2] == "--lease";
-  };
   const Json& stages = member(spec, "hooks");
-  return std::any_of(stages.begin(), stages.end(),
-                     [&](const Json& hooks) { return std::any_of(hooks.begin(), hooks.end(), is_ours); });
+  return std::any_of(stages.begin(), stages.end(), [&](const Json& hooks) {
+    return std::any_of(hooks.begin(), hooks.end(), is_lease_hook);
+  });
 }
 
 }  // namespace vnpu

@@ -3,6 +3,7 @@
 #include <protozero/pbf_reader.hpp>
 
 #include "core/base/error.hpp"
+#include "core/base/files.hpp"
 #include "core/base/json.hpp"
 
 namespace vnpu {
@@ -30,7 +31,7 @@ std::string decode_base64(std::string_view text) {
   return bytes;
 }
 
-// Fields 1 and 2 of a message: a map entry's key and value, or a DeviceSpec's container and host path.
+// Fields 1 and 2 of a message: a map entry's key and value, or a mount's or device's container and host path.
 std::pair<std::string, std::string> first_two_strings(protozero::pbf_reader message) {
   std::pair<std::string, std::string> fields;
   while (message.next()) {
@@ -47,18 +48,20 @@ std::pair<std::string, std::string> first_two_strings(protozero::pbf_reader mess
 
 // ContainerAllocateResponse, from the device plugin API v1beta1.
 void add_response(const std::string& bytes, PluginGrant& grant) {
-  enum Field { envs = 1, devices = 3, annotations = 4 };
+  enum Field { envs = 1, mounts = 2, devices = 3, annotations = 4 };
   protozero::pbf_reader response(bytes);
   while (response.next()) {
     const auto tag = response.tag();
-    if (response.wire_type() != protozero::pbf_wire_type::length_delimited ||
-        (tag != envs && tag != devices && tag != annotations)) {
+    if (response.wire_type() != protozero::pbf_wire_type::length_delimited || tag < envs ||
+        tag > annotations) {
       response.skip();
       continue;
     }
     auto [first, second] = first_two_strings(response.get_message());
     if (tag == devices) {
       grant.host_devices.push_back(std::move(second));
+    } else if (tag == mounts) {
+      grant.mounts.push_back({.source = std::move(second), .destination = clean_path(first), .type = "bind"});
     } else {
       (tag == envs ? grant.env : grant.annotations).emplace(std::move(first), std::move(second));
     }

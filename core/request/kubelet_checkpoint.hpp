@@ -16,6 +16,7 @@ struct PluginGrant {
   StringMap env;
   StringMap annotations;
   std::vector<std::string> host_devices;
+  std::vector<Mount> mounts;
 };
 
 // Looks a container up in the text of kubelet's device checkpoint. Empty if it was granted nothing.

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
+#include "core/driver/device_nodes.hpp"
+#include "core/driver/ids.hpp"
 #include "core/request/scheduled.hpp"
 #include "core/request/soft_quota.hpp"
 
@@ -155,6 +157,11 @@ void check_slice_confines(const Request& request, const Container& container) {
   if (container.binds_dev()) {
     throw Error(what, "its /dev is a mount of the host's, so the slice would not confine it",
                 "drop the mount of /dev");
+  }
+  for (const std::string& path : container.device_paths) {
+    const auto id = device_id_of(path);
+    if (id && !is_slice_id(*id))
+      throw Error(what, fmt::format("it also has the whole chip {}", *id), "drop --device " + path);
   }
 }
 

@@ -35,6 +35,10 @@ struct Request {
   [[nodiscard]] bool wants_npu() const { return devices.kind != DeviceSelection::none; }
   [[nodiscard]] bool wants_slice() const { return !slice_template.empty() || devices.names_slices(); }
   [[nodiscard]] bool is_limited() const { return !memory.empty() || compute_percent != 0; }
+  // Template "auto" takes the memory as a size. A scheduler's quota is a limit all the same.
+  [[nodiscard]] bool limits_memory() const {
+    return !memory.empty() && (slice_template != "auto" || memory_by_scheduler);
+  }
   // The limit on a device of this size, or 0.
   [[nodiscard]] std::uint64_t memory_on(std::uint64_t device_bytes) const;
 };

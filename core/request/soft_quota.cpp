@@ -5,6 +5,7 @@
 #include "core/base/files.hpp"
 #include "core/base/root_dir.hpp"
 #include "core/base/text.hpp"
+#include "core/oci/mounted_file.hpp"
 #include "core/request/request.hpp"
 
 namespace vnpu {
@@ -13,9 +14,10 @@ namespace {
 constexpr std::size_t max_npu_info_bytes = 16 << 10;
 constexpr const char* npu_info_file = "/etc/enpu/vcann-rt/npu_info.config";
 
-// A limiter is in force only with both its library and a preload file.
+// A limiter is in force only with both its library and a preload file that names it.
 bool limiter_is_mounted(const Container& container, const std::string& library) {
-  return container.mount_at("/etc/ld.so.preload") != nullptr && container.mounts_over(library);
+  return contains(read_mounted_preload(container), base_name(library)) &&
+         open_mounted_file(container, library);
 }
 
 std::optional<std::string> read_npu_info(const Container& container) {
@@ -40,11 +42,16 @@ SoftQuota parse_npu_info(std::string_view text) {
   return quota;
 }
 
+SoftQuota read_npu_info_quota(const Container& container) {
+  const auto text = read_npu_info(container);
+  return text ? parse_npu_info(*text) : SoftQuota();
+}
+
 SoftQuota read_unenforced_quota(const Container& container) {
   SoftQuota quota;
-  if (!limiter_is_mounted(container, "/opt/enpu/vcann-rt/lib/libvruntime.so")) {
-    if (const auto text = read_npu_info(container)) quota = parse_npu_info(*text);
-  }
+  const auto text = read_npu_info(container);
+  if (text && !limiter_is_mounted(container, "/opt/enpu/vcann-rt/lib/libvruntime.so"))
+    quota = parse_npu_info(*text);
   const Setting hami{quota_variable, value_in(container.env, quota_variable)};
   if (hami.is_set() && !limiter_is_mounted(container, "/hami-vnpu-core/libvnpu.so"))
     quota.memory.push_back(parse_memory(hami));

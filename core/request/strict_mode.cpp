@@ -4,6 +4,9 @@
 
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
+#include "core/driver/device_nodes.hpp"
+#include "core/oci/mounted_file.hpp"
+#include "core/request/soft_quota.hpp"
 
 namespace vnpu {
 namespace {
@@ -32,11 +35,8 @@ std::optional<Pod> identify_pod(const Container& container, const std::string& k
 
 std::vector<int> granted_ids(const Request& granted, const PluginGrant& grant) {
   std::vector<int> ids = granted.devices.ids;
-  for (const std::string_view path : grant.host_devices) {
-    for (const std::string_view prefix : {"/dev/davinci", "/dev/vdavinci"}) {
-      const auto id = path.starts_with(prefix) ? parse_unsigned(path.substr(prefix.size())) : std::nullopt;
-      if (id) ids.push_back(static_cast<int>(*id));
-    }
+  for (const std::string& path : grant.host_devices) {
+    if (const auto id = device_id_of(path)) ids.push_back(*id);
   }
   std::ranges::sort(ids);
   return ids;
@@ -61,34 +61,46 @@ bool is_no_larger(const MemoryLimit& limit, const MemoryLimit& granted) {
 }
 
 void check_limits_granted(const Request& request, const Request& granted, const Container& container) {
+  if (!granted.is_limited()) return;
+  // A scheduler's own limiter, when mounted, reads its quota from the pod's file or environment.
+  const SoftQuota own = read_npu_info_quota(container);
   std::vector<MemoryLimit> limits = request.memory;
-  // HAMi's own limiter, when mounted, reads this from the pod's environment.
+  limits.insert(limits.end(), own.memory.begin(), own.memory.end());
   if (const Setting quota{quota_variable, value_in(container.env, quota_variable)}; quota.is_set()) {
     if (parse_unsigned(quota.value)) limits.push_back(parse_memory(quota));
   }
   for (const MemoryLimit& most : granted.memory) {
     if (std::ranges::none_of(limits, [&](const MemoryLimit& limit) { return is_no_larger(limit, most); })) {
       throw beyond_grant("its memory quota is above the one that it was granted",
-                         fmt::format("do not set {} or {} in the pod", quota_variable, memory_variable));
+                         fmt::format("do not set {} or mount npu_info.config in the pod", quota_variable));
     }
   }
-  if (granted.compute_percent != 0 &&
-      (request.compute_percent == 0 || request.compute_percent > granted.compute_percent)) {
+  const auto is_within_cap = [&](int percent) { return percent != 0 && percent <= granted.compute_percent; };
+  if (granted.compute_percent != 0 && !is_within_cap(request.compute_percent) &&
+      !is_within_cap(own.compute_percent)) {
     throw beyond_grant(fmt::format("it was granted {}% of the chip's time", granted.compute_percent),
-                       fmt::format("do not set {} in the pod", compute_variable));
+                       fmt::format("do not set {} or mount npu_info.config in the pod", compute_variable));
   }
 }
 
 }  // namespace
 
 void check_within_grant(const Request& request, const Container& container, const PluginGrant& grant) {
-  const Request granted = read_request({.env = grant.env, .annotations = grant.annotations});
+  // Without the preload file, every quota reads as a limit, whoever will enforce it.
+  Container as_granted{.env = grant.env, .annotations = grant.annotations, .mounts = grant.mounts};
+  std::erase_if(as_granted.mounts, [](const Mount& mount) { return mount.destination == preload_file; });
+  const Request granted = read_request(as_granted);
   check_devices_granted(request, granted, granted_ids(granted, grant));
   if (!granted.slice_template.empty() && request.slice_template != granted.slice_template) {
     throw beyond_grant(
         fmt::format("it was granted the template {}, not {}", granted.slice_template,
                     request.slice_template.empty() ? "the whole chip" : request.slice_template),
         fmt::format("do not set {} in the pod", template_variable));
+  }
+  // A slice would divide the chip, and so shut out the pods that were granted the rest of it.
+  if (granted.is_limited() && granted.slice_template.empty() && !request.slice_template.empty()) {
+    throw beyond_grant("it was granted a share of a chip, not a slice",
+                       fmt::format("do not set {} in the pod", template_variable));
   }
   check_limits_granted(request, granted, container);
 }

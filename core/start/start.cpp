@@ -126,11 +126,9 @@ Start::Start(Host& host, const Container& container, const Request& request, con
   check_driver_installed(host, request, driver_folder, paths);
   const DeviceNodes present = await_driver_nodes(host, request);
   const DriverFiles files = find_driver_files(request, config, driver_folder, present, paths);
-  // Template "auto" takes the memory as a size, not as a limit.
-  const bool limits_memory = !request.memory.empty() && request.slice_template != "auto";
   LimiterInputs limiter;
-  if (limits_memory || request.compute_percent != 0)
-    limiter = find_limiter_inputs(container, limits_memory, request.compute_percent != 0);
+  if (request.limits_memory() || request.compute_percent != 0)
+    limiter = find_limiter_inputs(container, request.limits_memory(), request.compute_percent != 0);
 
   if (options.rootless) {
     grant_ = grant_rootless(host, request, present, environment_for(container, request, files));

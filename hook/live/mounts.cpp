@@ -25,14 +25,16 @@ constexpr std::array<Restriction, 4> restrictions{{{"ro", MS_RDONLY, ST_RDONLY},
                                                    {"nodev", MS_NODEV, ST_NODEV},
                                                    {"noexec", MS_NOEXEC, ST_NOEXEC}}};
 
-// Those that the mount asks for, and those that its source has: a user namespace may not lift these.
+// Those that the mount asks for, and those that its source has: a user namespace may not lift these. A mount
+// that says "exec" is useless without it.
 unsigned long flags_for(const Mount& mount, unsigned long of_source) {
   unsigned long flags = 0;
   for (const Restriction& each : restrictions) {
     if (std::ranges::count(mount.options, each.option) != 0 || (of_source & each.reported_as) != 0)
       flags |= each.flag;
   }
-  return flags;
+  return std::ranges::count(mount.options, "exec") == 0 ? flags
+                                                        : flags & ~static_cast<unsigned long>(MS_NOEXEC);
 }
 
 // mount(2) takes only paths. This one leads to the very file that was opened, whatever has happened since.

@@ -56,6 +56,13 @@ init_pid() { docker inspect -f '{{.State.Pid}}' "$1"; }
   refute_finding container.node-missing
 }
 
+@test "a first process whose variables cannot be read is judged by its lease" {
+  docker run --detach --runtime=ascend --name titled -e ASCEND_VISIBLE_DEVICES=0 "$IMAGE" env -i /bin/sleep inf
+  wait_until refute docker exec titled grep -q PATH= /proc/1/environ
+  examine titled
+  assert_finding ok container.libraries
+}
+
 @test "NODRV without mounts of the user's own" {
   ascend_start bare -e ASCEND_VISIBLE_DEVICES=0 -e ASCEND_RUNTIME_OPTIONS=NODRV
   examine bare

@@ -55,6 +55,18 @@ teardown() { if [[ ${LAB:-} == "$BATS_TEST_TMPDIR"/* ]]; then lab_down; else unc
   assert_nothing_held
 }
 
+@test "a limit holds where the leases lie on a noexec mount, through the hook and through the shim" {
+  lab_sh 'mkdir -p /var/lib/vnpu-runtime; mount -t tmpfs -o noexec,mode=755 tmpfs /var/lib/vnpu-runtime'
+  hooked_bundle npu-demo info
+  given_env ASCEND_VISIBLE_DEVICES=0 ASCEND_VNPU_MEMORY=8Gi
+  run plain_run
+  new_bundle npu-demo info
+  given_env ASCEND_VISIBLE_DEVICES=0 ASCEND_VNPU_MEMORY=8Gi
+  output+=$(run_bundle)
+  lab umount /var/lib/vnpu-runtime
+  assert_equal "$(grep -o 'total 8192 MiB' <<<"$output" | wc -l)" 2
+}
+
 @test "a memory limit and a compute cap hold, beside the image's own preload" {
   hooked_bundle sleep inf
   given_env ASCEND_VISIBLE_DEVICES=auto ASCEND_VNPU_MEMORY=8Gi ASCEND_VNPU_COMPUTE=25

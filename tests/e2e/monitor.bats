@@ -100,3 +100,10 @@ monitor_up() {
     (exec 3<>/dev/tcp/127.0.0.1/9394; while printf G >&3; do sleep 0.5; done; true) 2>/dev/null & done; wait'
   prints 2 metric machine_npu_nums
 }
+
+@test "where the driver lists no processes, its count is unknown and not 0" {
+  sim fault dcmi_get_device_resource_info fail=-8255
+  run -0 vnpuctl monitor --once
+  assert_output_has vnpu_container_memory_limit_bytes
+  assert_output_lacks vnpu_container_memory_driver_bytes vnpu_container_over_limit
+}

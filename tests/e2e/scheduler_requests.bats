@@ -27,6 +27,14 @@ given_host() {
   done
 }
 
+# The files that HAMi's and MindCluster's mounts name.
+given_limiters() {
+  lab_write /usr/local/hami-vnpu-core/libvnpu.so </dev/null
+  lab_write /usr/local/hami-vnpu-core/ld.so.preload <<</hami-vnpu-core/libvnpu.so
+  lab_write /opt/enpu/vcann-rt/lib/libvruntime.so </dev/null
+  lab_write /opt/enpu/ld.so.preload <<</opt/enpu/vcann-rt/lib/libvruntime.so
+}
+
 given_spec() { # jq-filter-on-the-case
   jq --argjson case "$case" "(\$case | $1)"' as $case
     | .process.env = ["PATH=/bin"] + ($case.env_list // ($case.env | to_entries | map("\(.key)=\(.value)")))
@@ -55,6 +63,7 @@ check_cases() { # name-pattern number-of-cases
   new_bundle
   mv "$BUNDLE/config.json" "$BUNDLE/clean.json"
   use_recording_runtime
+  given_limiters
   while IFS=$'\x1f' read -r name model case existing existing_ids files expected <&5; do
     given_host
     # The result must not depend on whether the engine passes annotations on.

@@ -237,3 +237,24 @@ assert_refused() { # part...
   run lab PATH=/run/first runc --version
   assert_output_has "vnpu-runtime version" "runc version"
 }
+
+@test "a configured runtime that is missing fails NPU starts, and all else goes to runc" {
+  new_bundle sleep inf
+  configure '{"runtime": "/usr/local/bin/absent"}'
+  start_bundle
+  shim exec "$CONTAINER" true
+  shim delete --force "$CONTAINER"
+  given_env ASCEND_VISIBLE_DEVICES=0
+  run -1 run_bundle
+  assert_output_has "cannot find the real runtime '/usr/local/bin/absent'"
+  assert_nothing_held
+}
+
+@test "a spec that an engine has rewritten without our record loses its old hooks" {
+  new_bundle list-npus
+  given_env ASCEND_VISIBLE_DEVICES=1
+  prints 1 run_bundle
+  edit_spec 'del(."vnpu.ascend/edits")'
+  prints 1 run_bundle
+  assert_nothing_held
+}

@@ -110,7 +110,8 @@ squeezed() { tr -s ' ' <<<"$output"; }
 }
 
 @test "bad usage exits with 2" {
-  for command in 'share maybe 0' 'share on' 'explain -e NAME' 'status --interval 1' 'doctor --exercise web' 'monitor --interval 0'; do
+  for command in 'share maybe 0' 'share on' 'explain -e NAME' 'status --interval 1' 'doctor --exercise web' 'monitor --interval 0' \
+    'share on abc' 'monitor --listen 9394'; do
     read -ra words <<<"$command"
     run -2 vnpuctl "${words[@]}"
     assert_output_has "see 'vnpuctl ${words[0]} --help'"

@@ -73,14 +73,14 @@ void add_location(const DcmiLibrary& dcmi, const ChipAddress& at, Chip& chip) {
   if (const auto number = parse_unsigned(trim(node))) chip.numa_node = static_cast<int>(*number);
 }
 
-std::vector<ProcessMemory> processes_on(const DcmiLibrary& dcmi, const ChipAddress& at) {
+std::optional<std::vector<ProcessMemory>> processes_on(const DcmiLibrary& dcmi, const ChipAddress& at) {
   // The call takes no capacity. The open driver writes at most kMaxProcesses; closed ones get ample room.
   std::vector<dcmi::ProcMemInfo> entries(std::size_t{16} * dcmi::kMaxProcesses);
   int count = 0;
   if (!dcmi.call_on(at, DCMI(dcmi_get_device_resource_info), DCMI(dcmiv2_get_device_proc_mem_info),
                     entries.data(), &count)
            .ok()) {
-    return {};
+    return std::nullopt;
   }
   entries.resize(std::min<std::size_t>(std::max(count, 0), entries.size()));
   std::vector<ProcessMemory> processes(entries.size());
@@ -91,7 +91,8 @@ std::vector<ProcessMemory> processes_on(const DcmiLibrary& dcmi, const ChipAddre
 }
 
 ChipState state_of_chip(const DcmiLibrary& dcmi, const ChipAddress& at) {
-  ChipState state{.chip = at.id, .processes = static_cast<int>(processes_on(dcmi, at).size())};
+  const auto processes = processes_on(dcmi, at);
+  ChipState state{.chip = at.id, .processes = processes ? static_cast<int>(processes->size()) : 0};
   std::uint32_t health = 0;
   if (dcmi.call_on(at, DCMI(dcmi_get_device_health), DCMI(dcmiv2_get_device_health), &health).ok() &&
       health <= dcmi::kHealthCritical) {
@@ -184,13 +185,15 @@ ChipReadings query_readings(const DcmiLibrary& dcmi, const ChipAddress& chip) {
                         .ok();
     return ok && percent <= 100 ? static_cast<int>(percent) : -1;
   };
+  const auto processes = processes_on(dcmi, chip);
   return {.temperature = sensor(DCMI(dcmi_get_device_temperature), DCMI(dcmiv2_get_device_temperature)),
           .power_deciwatts = sensor(DCMI(dcmi_get_device_power_info), DCMI(dcmiv2_get_device_power_info)),
           .aicore_percent = rate(dcmi::kRateAiCore),
           .vector_percent = rate(dcmi::kRateVector),
           .overall_percent = rate(dcmi::kRateNpu),
           .used_memory_bytes = memory_of(dcmi, chip).used,
-          .processes = processes_on(dcmi, chip)};
+          .processes = processes.value_or(std::vector<ProcessMemory>()),
+          .lists_processes = processes.has_value()};
 }
 
 ChipSlices query_slices(const DcmiLibrary& dcmi, const ChipAddress& chip) {

@@ -56,6 +56,9 @@ class FakeDriver final : public Driver {
 
   void destroy_slice(int id) override {
     with_fault([&] { drop(id); });
+    if (!std::exchange(undo_next_destroy, false)) return;
+    add(id);
+    throw DriverError("x", "destroy", dcmi::kInternalError);
   }
 
   void add(int id) {
@@ -84,6 +87,7 @@ class FakeDriver final : public Driver {
   Fault next_fault = Fault::none;
   bool calls_linger = false;
   bool in_use = false;
+  bool undo_next_destroy = false;  // As the driver does when it cannot update /etc/vnpu.cfg.
   std::function<void(int)> before_create;
 
  private:

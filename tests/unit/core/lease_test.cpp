@@ -100,6 +100,46 @@ TEST_F(Leases, ASliceInUseIsNotDestroyed) {
   EXPECT_THAT(driver.existing, IsEmpty());
 }
 
+TEST_F(Leases, ASliceThatAFailedDestroyMadeAgainIsStillOurs) {
+  end(start_slice("0"));
+  driver.undo_next_destroy = true;
+  collect();
+  EXPECT_THAT(driver.existing, ElementsAre(100));
+  collect();
+  EXPECT_THAT(driver.existing, IsEmpty());
+}
+
+TEST_F(Leases, AttachingAnotherToolsSliceCallsNoDriver) {
+  end(start_slice("0"));
+  driver.add(101);
+  EXPECT_NE(start({{devices_variable, "101"}}), "");
+  EXPECT_THAT(driver.existing, ElementsAre(100, 101));
+  EXPECT_EQ(start({{devices_variable, "100"}}), "") << "it is ours, and its container has ended";
+}
+
+TEST_F(Leases, TemplateAutoKeepsASchedulersQuota) {
+  const auto limit_with = [&](const char* variable) {
+    const std::string id = start({{devices_variable, "0"}, {template_variable, "auto"}, {variable, "2048"}});
+    return store.find(id).value().devices.front().memory_limit;
+  };
+  EXPECT_EQ(limit_with(quota_variable), 2 * gib);
+  EXPECT_EQ(limit_with(memory_variable), 0);
+}
+
+TEST_F(Leases, PodsWithoutAUidAreToldApartByName) {
+  const auto verdict = [&](const char* pod, const char* name) {
+    const Container container{.env = {{devices_variable, "scheduled"}},
+                              .annotations = {{"huawei.com/npu", "npu-0"}},
+                              .pod = Pod{"default", pod, "", name}};
+    const Request request = read_request(container);
+    Host host = new_host();
+    return refusal_of([&] { return grant(host, request, draft_lease(container, request), host.nodes()); });
+  };
+  EXPECT_EQ(verdict("one", "a"), "accepted");
+  EXPECT_EQ(verdict("two", "b"), "accepted");
+  EXPECT_THAT(verdict("one", "b"), HasSubstr("has taken it"));
+}
+
 TEST_F(Leases, AnUnansweredCreateKeepsItsIdUntilItLands) {
   driver.calls_linger = true;
   driver.next_fault = FakeDriver::Fault::silent_before;

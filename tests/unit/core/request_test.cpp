@@ -189,8 +189,83 @@ TEST(StrictMode, APodGetsNoMoreThanItsDevicePluginGranted) {
   EXPECT_THAT(verdict("slice", {{chips, "1"}}), HasSubstr("not the whole chip"));
 }
 
+// A scheduler's limiter, and a preload file with this text.
+std::vector<Mount> limiter_mounts(const ScratchFolder& folder, const std::string& library,
+                                  const std::string& preload) {
+  folder.write("limiter/" + base_name(library), "");
+  folder.write("preload", preload);
+  return {{folder / "preload", "/etc/ld.so.preload", "bind"},
+          {folder / "limiter", parent_path(library), "bind"}};
+}
+
+constexpr const char* hami_limiter = "/hami-vnpu-core/libvnpu.so";
+
+TEST(SoftQuota, IsLeftToItsOwnLimiterOnlyIfThatWillLoad) {
+  const ScratchFolder folder;
+  const auto limit_with = [](const std::vector<Mount>& mounts) {
+    return read_request({.env = {{chips, "0"}, {quota_variable, "2048"}}, .mounts = mounts})
+        .memory_on(64 * gib);
+  };
+  EXPECT_EQ(limit_with(limiter_mounts(folder, hami_limiter, "/usr/lib/libjemalloc.so\n")), 2 * gib);
+  const std::vector<Mount> loaded = limiter_mounts(folder, hami_limiter, hami_limiter);
+  EXPECT_EQ(limit_with(loaded), 0);
+  remove_tree(folder / "limiter/libvnpu.so");
+  EXPECT_EQ(limit_with(loaded), 2 * gib);
+}
+
+TEST(Slices, AreRefusedBesideTheNodeOfAWholeChip) {
+  const auto verdict = [](const char* path) {
+    return refusal_of([&] {
+      return read_request({.env = {{chips, "0"}, {template_variable, "vir02"}}, .device_paths = {path}});
+    });
+  };
+  EXPECT_THAT(verdict("/dev/davinci0"), HasSubstr("drop --device /dev/davinci0"));
+  for (const char* path : {"/dev/davinci_manager", "/dev/davinci100", "/dev/vdavinci100"})
+    EXPECT_EQ(verdict(path), "accepted") << path;
+}
+
+TEST(StrictMode, AQuotaCannotBecomeASlice) {
+  EXPECT_THAT(
+      verdict_of_kubelet("f7a9f220", "model",
+                         {.env = {{chips, "0"}, {quota_variable, "8192"}, {template_variable, "auto"}}}),
+      HasSubstr("a share of a chip, not a slice"));
+}
+
+TEST(StrictMode, APodCannotReplaceTheFileThatHoldsItsQuota) {
+  const ScratchFolder folder;
+  folder.write("granted/npu_info.config", "aicore-quota=50\nmemory-quota=2048\nscheduling-policy=1");
+  const Mount granted{folder / "granted", "/etc/enpu/vcann-rt", "bind"};
+  const char* limiter = "/opt/enpu/vcann-rt/lib/libvruntime.so";
+  for (const std::vector<Mount>& mounts : {limiter_mounts(folder, limiter, limiter), std::vector<Mount>()}) {
+    const auto verdict = [&](const char* own) {
+      Container container{.env = {{chips, "0"}}, .mounts = mounts};
+      container.mounts.push_back(granted);
+      if (own != nullptr) {
+        folder.write("own", own);
+        container.mounts.push_back({folder / "own", "/etc/enpu/vcann-rt/npu_info.config", "bind"});
+      }
+      return refusal_of([&] {
+        check_within_grant(read_request(container), container, {.env = container.env, .mounts = {granted}});
+      });
+    };
+    EXPECT_EQ(verdict(nullptr), "accepted");
+    EXPECT_THAT(verdict("aicore-quota=50\nmemory-quota=4096\nscheduling-policy=1"),
+                HasSubstr("memory quota"));
+    EXPECT_THAT(verdict("aicore-quota=50\nmemory-quota=2048\nscheduling-policy=3"), HasSubstr("granted 50%"));
+  }
+}
+
+TEST(StrictMode, ReadsTheMountsOfAGrant) {
+  // Field 2 of the answer: container path "/a/", host path "/b".
+  const PluginGrant grant = find_plugin_grant(
+      R"({"Data": {"PodDeviceEntries": [{"PodUID": "u", "ContainerName": "c", "AllocResp": "EgkKAy9hLxICL2I="}]}})",
+      "u", "c");
+  EXPECT_THAT(grant.mounts, ElementsAre(Mount{"/b", "/a", "bind"}));
+}
+
 TEST(StrictMode, AQuotaCanBeLoweredAndNotRaised) {
-  const std::vector<Mount> hami{{"/x", "/etc/ld.so.preload"}, {"/x", "/hami-vnpu-core"}};
+  const ScratchFolder folder;
+  const std::vector<Mount> hami = limiter_mounts(folder, hami_limiter, hami_limiter);
   for (const std::vector<Mount>& mounts : {hami, std::vector<Mount>()}) {
     const auto verdict = [&](const char* quota) {
       return verdict_of_kubelet("f7a9f220", "model",
