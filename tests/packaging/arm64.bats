@@ -34,6 +34,7 @@ teardown() { lab_down; }
   build_unit_tests
   # qemu-user has no seccomp, ignores MADV_DONTFORK, and answers an open of "/" with its own library root.
   export GTEST_FILTER='-*.MakesNoSystemCall*:*.StartEmptyAfterFork*:*.GiveTheirBytesBackAtExec'
+  GTEST_FILTER+=':SoftQuota.IsLeftToItsOwnLimiter*:StrictMode.APodCannotReplaceTheFile*'
   on_arm64 ctest --test-dir "$BUILD" --parallel "$(nproc)" --timeout 900 --output-on-failure --no-tests=error
 }
 

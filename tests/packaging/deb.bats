@@ -20,6 +20,13 @@ dpkg() { lab dpkg "$@"; }
   prints ExecStart='/usr/bin/vnpuctl gc' lab grep ExecStart /lib/systemd/system/vnpu-gc.service
 }
 
+@test "systemd reads the units without a complaint" {
+  require systemd-analyze
+  run lab systemd-analyze verify --man=no /lib/systemd/system/vnpu-{gc.service,gc.timer,monitor.service}
+  assert_success
+  assert_output_lacks vnpu-
+}
+
 @test "whole chips, a slice and a limit work through Docker" {
   dpkg --install "$(deb vnpu-runtime-simulator)"
   set_up_docker_with /usr
