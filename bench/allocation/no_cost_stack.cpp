@@ -39,7 +39,11 @@ Status rtKernelLaunchEx(void*, std::uint32_t, std::uint32_t, Stream) { return ok
 Status rtStreamGetCaptureInfo(Stream, CaptureStatus*, Model*) { return ok; }
 Status rtEventDestroy(Event) { return ok; }
 Status rtEventRecord(Event, Stream) { return ok; }
-Status rtEventQuery(Event) { return ok; }
+
+Status rtEventQueryStatus(Event, EventStatus* status) {
+  *status = EventStatus::reached;
+  return ok;
+}
 
 Status rtGetDevice(std::int32_t* device) {
   *device = 0;

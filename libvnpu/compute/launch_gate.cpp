@@ -13,6 +13,7 @@ constinit Schedule container_schedule({.limits = container_layout::limits_file,
                                        .file = container_layout::schedule_file});
 constinit MeterTable meters;
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool is_launching = false;
+[[gnu::tls_model("initial-exec")]] constinit thread_local cann::Stream stream_being_updated = nullptr;
 
 // Each device has a default stream of its own. Small numbers are no addresses.
 std::uintptr_t key_of(cann::Stream stream) {
@@ -34,15 +35,27 @@ std::uintptr_t key_of(cann::Stream stream) {
 LaunchGate::LaunchGate(Work work, cann::Stream stream) : stream_(stream), is_outermost_(!is_launching) {
   if (!is_outermost_) return;
   is_launching = true;
+  if (stream == stream_being_updated && stream != nullptr) return;
   const std::uintptr_t key = key_of(stream);
   if (work == Work::kernel && meters.join_run(key)) return;
   entry_ = &meters.lock_meter(key);
   status_ = entry_->meter.before_launch(container_schedule, work, stream);
+  if (work != Work::blocking_graph) return;
+  // The graph may wait for what another thread is about to launch.
+  blocking_ = entry_->meter.take_blocking_call();
+  entry_->mutex.unlock();
+  if (!blocking_) entry_ = nullptr;
 }
 
 LaunchGate::~LaunchGate() {
   if (entry_ != nullptr) {
-    entry_->meter.after_launch(stream_);
+    if (blocking_) {
+      const Nanos returned_at = now();
+      entry_->mutex.lock();
+      entry_->meter.after_blocking_call(*blocking_, returned_at);
+    } else {
+      entry_->meter.after_launch(stream_);
+    }
     entry_->mutex.unlock();
   }
   if (is_outermost_) is_launching = false;
@@ -51,5 +64,7 @@ LaunchGate::~LaunchGate() {
 void before_context_ends() {
   if (!is_launching) meters.finish_all();
 }
+
+void set_stream_being_updated(cann::Stream stream) { stream_being_updated = stream; }
 
 }  // namespace vnpu::limiter

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "core/driver/abi/cann.hpp"
 #include "libvnpu/compute/meter_table.hpp"
 
@@ -21,10 +23,15 @@ class LaunchGate {
  private:
   cann::Stream stream_;
   MeterTable::Entry* entry_ = nullptr;
+  std::optional<BlockingCall> blocking_;
   bool is_outermost_;
   cann::Status status_ = cann::ok;
 };
 
 void before_context_ends();
+
+// The calling thread's launches on this stream only edit a graph, and the stream takes no event. Null for
+// none.
+void set_stream_being_updated(cann::Stream stream);
 
 }  // namespace vnpu::limiter

@@ -39,6 +39,19 @@ std::tuple_element_t<Index, std::tuple<Parameters...>> parameter_of(Status (*)(P
     return real_##name(a0);                         \
   }
 
+#define VNPU_TASK_UPDATE_HOOKS(begin, end)                       \
+  static VNPU_NEXT_SYMBOL(cann, begin);                          \
+  static VNPU_NEXT_SYMBOL(cann, end);                            \
+  extern "C" Status begin(Stream stream, void* tasks) {          \
+    const Status status = real_##begin(stream, tasks);           \
+    if (status == ok) limiter::set_stream_being_updated(stream); \
+    return status;                                               \
+  }                                                              \
+  extern "C" Status end(Stream stream) {                         \
+    limiter::set_stream_being_updated(nullptr);                  \
+    return real_##end(stream);                                   \
+  }
+
 VNPU_LAUNCH_HOOK(rtKernelLaunch, 6, kernel, a5)
 VNPU_LAUNCH_HOOK(rtKernelLaunchWithFlag, 6, kernel, a4)
 VNPU_LAUNCH_HOOK(rtKernelLaunchWithFlagV2, 7, kernel, a4)
@@ -90,8 +103,12 @@ VNPU_CONTEXT_END_HOOK(rtDeviceResetEx)
 VNPU_CONTEXT_END_HOOK(rtDeviceResetForce)
 VNPU_CONTEXT_END_HOOK(rtDeviceResetWithoutTsd)
 VNPU_CONTEXT_END_HOOK(rtsResetDevice)
+VNPU_CONTEXT_END_HOOK(rtsDeviceResetForce)
 VNPU_CONTEXT_END_HOOK(rtCtxDestroy)
 VNPU_CONTEXT_END_HOOK(rtCtxDestroyEx)
 VNPU_CONTEXT_END_HOOK(rtsCtxDestroy)
+
+VNPU_TASK_UPDATE_HOOKS(aclmdlRICaptureTaskUpdateBeginImpl, aclmdlRICaptureTaskUpdateEndImpl)
+VNPU_TASK_UPDATE_HOOKS(rtsStreamBeginTaskUpdate, rtsStreamEndTaskUpdate)
 
 }  // namespace vnpu::cann

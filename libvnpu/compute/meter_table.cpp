@@ -34,9 +34,11 @@ void MeterTable::assign(std::uintptr_t key) {
 }
 
 void MeterTable::finish_all() {
+  // Other contexts' streams may be at work, which must not go unpaid.
+  const Nanos deadline = now() + StreamMeter::patience;
   for (std::size_t index = 0; index < capacity && keys_[index] != 0; ++index) {
     const Locked locked(entries_[index].mutex);
-    entries_[index].meter.finish(0);
+    entries_[index].meter.finish(deadline);
   }
 }
 

@@ -16,7 +16,7 @@ VNPU_NEXT_SYMBOL(cann, rtStreamGetCaptureInfo);
 VNPU_NEXT_SYMBOL(cann, rtEventCreateExWithFlag);
 VNPU_NEXT_SYMBOL(cann, rtEventDestroy);
 VNPU_NEXT_SYMBOL(cann, rtEventRecord);
-VNPU_NEXT_SYMBOL(cann, rtEventQuery);
+VNPU_NEXT_SYMBOL(cann, rtEventQueryStatus);
 VNPU_NEXT_SYMBOL(cann, rtEventElapsedTime);
 
 }  // namespace
@@ -48,7 +48,10 @@ void destroy_event(Event event) { real_rtEventDestroy(event); }
 
 bool record(Event event, Stream stream) { return real_rtEventRecord(event, stream) == ok; }
 
-bool is_pending(Event event) { return real_rtEventQuery(event) == event_not_complete; }
+bool is_pending(Event event) {
+  EventStatus status = EventStatus::reached;
+  return real_rtEventQueryStatus(event, &status) == ok && status == EventStatus::pending;
+}
 
 std::optional<Nanos> time_between(Event start, Event end) {
   float milliseconds = 0;

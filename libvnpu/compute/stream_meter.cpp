@@ -22,7 +22,7 @@ bool wait_for_event(cann::Event event, Nanos deadline) {
 }  // namespace
 
 cann::Status StreamMeter::before_launch(Schedule& schedule, Work work, cann::Stream stream) {
-  afterwards_ = Afterwards::nothing;
+  closes_batch_ = false;
   // A captured launch runs nothing; the replays are timed.
   if (runtime_calls::is_being_captured(stream)) return cann::ok;
   if (run_.is_open() && work == Work::kernel) {
@@ -38,11 +38,13 @@ cann::Status StreamMeter::before_launch(Schedule& schedule, Work work, cann::Str
 }
 
 void StreamMeter::after_launch(cann::Stream stream) {
-  if (afterwards_ == Afterwards::close_batch) close_batch(stream);
-  if (afterwards_ == Afterwards::settle_blocking) {
-    blocking_.closed_at = now();
-    settle(blocking_, blocking_.closed_at - blocking_.opened_at);
-  }
+  if (closes_batch_) close_batch(stream);
+}
+
+void StreamMeter::after_blocking_call(BlockingCall call, Nanos returned_at) {
+  call.batch.closed_at = returned_at;
+  const Cost cost = model_.measure(call.batch, returned_at - call.batch.opened_at, returned_at);
+  call.budget.correct(call.budget.note_busy(cost.busy_from, cost.busy_until) - call.batch.prepaid, now());
 }
 
 cann::Status StreamMeter::find_budget(Schedule& schedule, std::int32_t device) {
@@ -71,24 +73,24 @@ void StreamMeter::continue_run() {
 
 void StreamMeter::offer_places(std::uint32_t places) {
   run_.offer(places);
-  if (places == 0) afterwards_ = Afterwards::close_batch;
+  if (places == 0) closes_batch_ = true;
 }
 
 cann::Status StreamMeter::begin_batch(Work work, cann::Stream stream) {
   Batch::Kind kind = work == Work::kernel ? Batch::Kind::sample : Batch::Kind::graph;
   settle_down_to(0, 0);
   if (work == Work::blocking_graph) {
-    blocking_ = pay_and_wait(kind, 1);
-    afterwards_ = Afterwards::settle_blocking;
+    blocking_ = BlockingCall{pay_and_wait(kind, 1), budget_};
     return cann::ok;
   }
   if (count_ > 0 && newest().batch.kind == kind && !model_.can_predict(kind) && !has_lost_patience_) {
     has_lost_patience_ = !settle_down_to(0, now() + patience);
   }
-  if (count_ == batches_.size() && !settle_down_to(count_ - 1, now() + patience)) {
+  if (count_ == batches_.size() && (is_stuck_ || !settle_down_to(count_ - 1, now() + patience))) {
+    is_stuck_ = true;
     // The newest batch grows by this launch, and all its time will count.
     newest().batch.kind = Batch::Kind::graph;
-    afterwards_ = Afterwards::close_batch;
+    closes_batch_ = true;
     return cann::ok;
   }
   const std::uint32_t run_length =
@@ -146,6 +148,7 @@ bool StreamMeter::settle_down_to(std::size_t count, Nanos deadline) {
       settle(timed.batch, *elapsed);
     oldest_ = (oldest_ + 1) % batches_.size();
     --count_;
+    is_stuck_ = false;
   }
   return true;
 }
@@ -160,7 +163,7 @@ void StreamMeter::settle(const Batch& batch, Nanos elapsed) {
 void StreamMeter::finish(Nanos deadline) {
   // An open run has no end to wait for, and its stream may be gone.
   if (run_.withdraw() > 0) --count_;
-  settle_down_to(0, deadline);
+  if (!settle_down_to(0, deadline)) settle(unsettled(0).batch, now() - unsettled(0).batch.opened_at);
   for (const TimedBatch& timed : batches_) {
     if (timed.start != nullptr) runtime_calls::destroy_event(timed.start);
     if (timed.end != nullptr) runtime_calls::destroy_event(timed.end);
@@ -174,8 +177,7 @@ void StreamMeter::forget() {
   model_ = {};
   batches_ = {};
   oldest_ = count_ = 0;
-  is_held_back_ = has_just_sampled_ = has_lost_patience_ = false;
-  afterwards_ = Afterwards::nothing;
+  is_held_back_ = has_just_sampled_ = has_lost_patience_ = is_stuck_ = closes_batch_ = false;
 }
 
 }  // namespace vnpu::limiter

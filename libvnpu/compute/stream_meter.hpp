@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
+#include <utility>
 
 #include "core/driver/abi/cann.hpp"
 #include "libvnpu/compute/budget.hpp"
@@ -17,6 +19,12 @@ enum class Work {
   blocking_graph,  // Names no stream, and returns when it is done.
 };
 
+// A blocking graph that has been paid for. It has its budget, since the meter may start afresh while it runs.
+struct BlockingCall {
+  Batch batch;
+  Budget budget;
+};
+
 // Times and paces the launches of one stream. A batch is paid for before it starts, at a predicted price, and
 // the difference is settled by a later launch; so there is no thread, and a process that dies has paid.
 // The stream is only touched during a launch on it, when it is known to exist. One thread at a time.
@@ -29,7 +37,14 @@ class StreamMeter {
   [[nodiscard]] cann::Status before_launch(Schedule& schedule, Work work, cann::Stream stream);
   void after_launch(cann::Stream stream);
 
-  // Settles what finishes by the deadline, destroys the events and starts afresh.
+  // For a blocking graph, in place of after_launch. Others may use the meter between the two.
+  [[nodiscard]] std::optional<BlockingCall> take_blocking_call() {
+    return std::exchange(blocking_, std::nullopt);
+  }
+  void after_blocking_call(BlockingCall call, Nanos returned_at);
+
+  // Settles what finishes by the deadline and charges the rest by the clock, destroys the events and starts
+  // afresh.
   void finish(Nanos deadline);
 
   // Starts afresh without a word to the runtime.
@@ -44,7 +59,6 @@ class StreamMeter {
     cann::Event start = nullptr;
     cann::Event end = nullptr;
   };
-  enum class Afterwards { nothing, close_batch, settle_blocking };
 
   [[nodiscard]] TimedBatch& unsettled(std::size_t index) {
     return batches_[(oldest_ + index) % batches_.size()];
@@ -67,13 +81,14 @@ class StreamMeter {
   std::array<TimedBatch, 8> batches_{};
   std::size_t oldest_ = 0;
   std::size_t count_ = 0;
-  Batch blocking_;
+  std::optional<BlockingCall> blocking_;
   // Open only for the newest batch, whose launches include the places on offer.
   OpenRun run_;
   bool is_held_back_ = false;
   bool has_just_sampled_ = false;
   bool has_lost_patience_ = false;
-  Afterwards afterwards_ = Afterwards::nothing;
+  bool is_stuck_ = false;      // A wait for room has run out, and no batch has finished since.
+  bool closes_batch_ = false;  // After the launch that is being made.
 };
 
 }  // namespace vnpu::limiter

@@ -33,6 +33,7 @@ struct StreamState {
 struct EventState {
   std::uint32_t device = 0;
   bool timed = false;
+  bool is_new_kind = false;  // From rtEventCreateExWithFlag.
   Milestone mark;            // Its latest record; stream 0 if there is none.
   std::int64_t time_ns = 0;  // 0 until it is known to be reached.
 };

@@ -57,7 +57,9 @@ Status rtEventCreateWithFlag(Event* event, std::uint32_t flag) {
 
 Status rtEventCreate(Event* event) { return rtEventCreateWithFlag(event, event_time_line); }
 Status rtEventCreateExWithFlag(Event* event, std::uint32_t flag) {
-  return rtEventCreateWithFlag(event, flag);
+  const Status status = rtEventCreateWithFlag(event, flag);
+  if (status == ok) LockedQueues()->events[id_of(*event)].is_new_kind = true;
+  return status;
 }
 
 Status rtEventDestroy(Event event) {
@@ -79,7 +81,17 @@ Status rtEventRecord(Event event, Stream handle) {
 }
 
 Status rtEventSynchronize(Event event) { return check_event(event, true); }
-Status rtEventQuery(Event event) { return check_event(event, false); }
+
+Status rtEventQuery(Event event) {
+  return find_event(event).value_or(EventState{}).is_new_kind ? not_supported : check_event(event, false);
+}
+
+Status rtEventQueryStatus(Event event, EventStatus* reached) {
+  if (reached == nullptr) return invalid_parameter;
+  const Status status = check_event(event, false);
+  *reached = status == ok ? EventStatus::reached : EventStatus::pending;
+  return status == event_not_complete ? ok : status;
+}
 
 Status rtEventElapsedTime(float* milliseconds, Event start, Event end) {
   if (milliseconds == nullptr) return invalid_parameter;

@@ -52,7 +52,13 @@ assert_share_below() { # percent
 
 @test "processes killed while they launch or wait stall nobody" {
   given_cap 50
-  in_limited 'for i in 1 2 3 4 5 6 7 8; do npu-demo compute kernel=1ms for=60s & sleep 0.0$i; kill -9 $!; done'
+  has_launched_since() { (($(account '.kernels // 0') > $1)); }
+  for _ in 1 2 3 4 5 6; do
+    before=$(account '.kernels // 0')
+    in_limited 'npu-demo compute kernel=1ms for=600s >/dev/null 2>&1 & echo $! >/tmp/holder.pid'
+    wait_until has_launched_since "$before"
+    in_limited 'kill -9 $(cat /tmp/holder.pid)'
+  done
   prints_part 'compute: 10 kernels' in_limited 'timeout 60 npu-demo compute kernel=1ms launches=10'
 }
 

@@ -48,6 +48,7 @@ inline constexpr std::uint32_t attribute_total_memory = 301;
 // An event with this flag records the device's clock.
 inline constexpr std::uint32_t event_time_line = 0x8;
 
+enum class EventStatus : std::uint32_t { pending = 0, reached = 1 };
 enum class CaptureStatus : std::uint32_t { none = 0, active = 1, invalidated = 2 };
 enum class Location : std::uint32_t { host = 0, device = 1, host_numa = 4 };
 
@@ -107,6 +108,7 @@ Status aclrtDestroyContextImpl(void* context);
 Status rtDeviceResetEx(std::int32_t device);
 Status rtDeviceResetWithoutTsd(std::int32_t device);
 Status rtsResetDevice(std::int32_t device);
+Status rtsDeviceResetForce(std::int32_t device);
 Status rtCtxDestroy(void* context);
 Status rtCtxDestroyEx(void* context);
 Status rtsCtxDestroy(void* context);
@@ -182,7 +184,8 @@ Status rtEventCreateWithFlag(Event* event, std::uint32_t flag);
 Status rtEventCreateExWithFlag(Event* event, std::uint32_t flag);
 Status rtEventDestroy(Event event);
 Status rtEventSynchronize(Event event);
-Status rtEventQuery(Event event);
+Status rtEventQuery(Event event);  // Not for events from rtEventCreateExWithFlag.
+Status rtEventQueryStatus(Event event, EventStatus* status);
 Status rtEventRecord(Event event, Stream stream);
 Status rtEventElapsedTime(float* milliseconds, Event start, Event end);
 
@@ -196,6 +199,12 @@ Status rtStreamEndCapture(Stream stream, Model* model);
 Status rtStreamGetCaptureInfo(Stream stream, CaptureStatus* status, Model* model);
 Status aclmdlRIDestroy(Model model);
 Status rtModelDestroy(Model model);
+
+// Between these, launches on the stream run nothing and replace tasks of a captured model.
+Status aclmdlRICaptureTaskUpdateBeginImpl(Stream stream, void* tasks);
+Status rtsStreamBeginTaskUpdate(Stream stream, void* tasks);
+Status aclmdlRICaptureTaskUpdateEndImpl(Stream stream);
+Status rtsStreamEndTaskUpdate(Stream stream);
 
 // Launches. From CANN 8.5 on, an ACL call goes through its twin with the suffix Impl.
 Status aclrtLaunchKernel(void* function, std::uint32_t blocks, void* args, std::size_t args_size,

@@ -66,6 +66,8 @@ const std::array workloads = {
     Workload{"short_kernels", [](int) { return launch_kernel(50 * microsecond); }},
     Workload{"long_kernels", [](int) { return launch_kernel(20 * millisecond); }},
     Workload{"graphs", [](int) { return replay_graph(50 * millisecond); }},
+    Workload{"graphs_among_ending_contexts",
+             [](int) { return replay_graph(50 * millisecond) + cann::rtCtxDestroy(nullptr); }},
     Workload{"default_stream", [](int) { return launch_kernel(millisecond, nullptr); }},
     Workload{"four_streams",
              [](int index) { return launch_kernel(200 * microsecond, &streams.at(index % 4)); }},
@@ -180,6 +182,43 @@ TEST_F(ComputeCap, NeitherRecordsNorWaitsDuringACapture) {
   EXPECT_EQ(process.run([] { return fake::state().records_during_capture; }), 0);
 }
 
+TEST_F(ComputeCap, NeitherRecordsNorWaitsWhileAGraphIsUpdated) {
+  Process process(root);
+  const Nanos time_to_update = process.run([] {
+    for (int index = 0; index < 20; ++index) launch_kernel(20 * millisecond);
+    const Nanos start = limiter::now();
+    cann::rtsStreamBeginTaskUpdate(streams.data(), nullptr);
+    for (int index = 0; index < 1000; ++index) launch_kernel(second);
+    cann::rtsStreamEndTaskUpdate(streams.data());
+    return limiter::now() - start;
+  });
+  EXPECT_EQ(time_to_update, 1000 * fake::state().call_time);
+  EXPECT_EQ(process.run([] { return fake::state().records_during_capture; }), 0);
+  EXPECT_NEAR(process.run([] { return share_of([](int) { return launch_kernel(20 * millisecond); }); }), 25,
+              3);
+}
+
+TEST_F(ComputeCap, LetsOtherThreadsLaunchWhileAGraphBlocks) {
+  EXPECT_EQ(Process(root).run([] {
+    fake::state().while_blocked = [] { std::thread([] { launch_kernel(microsecond, nullptr); }).join(); };
+    fake::prepare_launch(nullptr, millisecond);
+    cann::rtsModelExecute(nullptr, -1);
+    return fake::state().launches;
+  }),
+            2);
+}
+
+TEST_F(ComputeCap, ChargesWorkThatOutlastsItsContextByTheClock) {
+  const Nanos wait = Process(root).run([] {
+    launch_kernel(10 * second);
+    cann::rtCtxDestroy(nullptr);
+    const Nanos start = limiter::now();
+    launch_kernel(microsecond);
+    return limiter::now() - start;
+  });
+  EXPECT_NEAR(static_cast<double>(wait), 3 * second, 200 * millisecond);
+}
+
 TEST_F(ComputeCap, LetsAModelBeBuiltOnABoundStream) {
   const auto after = Process(root).run([] {
     streams[0].is_bound_to_model = true;
@@ -193,7 +232,7 @@ TEST_F(ComputeCap, GoesOnWhenTheDeviceWaitsForALaterLaunch) {
   const Nanos time_taken = Process(root).run([] {
     const Nanos start = limiter::now();
     fake::state().idle_at[0] = start + 3600 * second;
-    for (int index = 0; index < 10; ++index) launch_kernel(microsecond);
+    for (int index = 0; index < 1000; ++index) launch_kernel(microsecond);
     return limiter::now() - start;
   });
   EXPECT_LT(time_taken, 4 * second);
@@ -220,8 +259,10 @@ TEST_F(ComputeCap, FollowsTheChipBehindTheProgramsOwnNumbering) {
 
 TEST_F(ComputeCap, DestroysItsEventsBeforeAReset) {
   Process process(root);
-  EXPECT_GT(process.run([] { return launch_kernel(millisecond), fake::state().live_events; }), 0);
-  EXPECT_EQ(process.run([] { return cann::rtDeviceReset(0), fake::state().live_events; }), 0);
+  for (auto* reset : {cann::rtDeviceReset, cann::rtsDeviceResetForce}) {
+    EXPECT_GT(process.run([] { return launch_kernel(millisecond), fake::state().live_events; }), 0);
+    EXPECT_EQ(process.run([=] { return reset(0), fake::state().live_events; }), 0);
+  }
 }
 
 TEST_F(ComputeCap, RefusesLaunchesThatItCannotMeter) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <mutex>
+#include <utility>
 
 #include "core/driver/abi/cann.hpp"
 #include "tests/unit/libvnpu/fake/fake_stack.hpp"
@@ -24,12 +25,13 @@ void prepare_launch(Stream* stream, std::int64_t duration) {
 }
 
 int run_prepared_launch(bool blocks) {
+  if (blocks && state().while_blocked != nullptr) std::exchange(state().while_blocked, nullptr)();
   const std::lock_guard lock(device_mutex);
   State& all = state();
   Stream& stream = stream_or_default(prepared_stream);
   all.now += all.call_time;
   ++all.launches;
-  if (stream.is_captured || stream.is_bound_to_model) return 0;
+  if (stream.is_captured || stream.is_being_updated || stream.is_bound_to_model) return 0;
   std::int64_t& device_idle_at = all.idle_at.at(all.current_device);
   device_idle_at = stream.idle_at = std::max(all.now.load(), device_idle_at) + prepared_duration;
   all.busy_time.at(all.current_device) += prepared_duration;
@@ -59,6 +61,19 @@ Status rtGetVisibleDeviceIdByLogicDeviceId(std::int32_t user_id, std::int32_t* l
 }
 
 Status rtDeviceReset(std::int32_t) { return ok; }
+Status rtsDeviceResetForce(std::int32_t) { return ok; }
+Status rtCtxDestroy(void*) { return ok; }
+
+// To a launch and a record, an update is what a capture is. Only the capture status does not tell.
+Status rtsStreamBeginTaskUpdate(Stream stream, void*) {
+  fake::stream_or_default(stream).is_being_updated = true;
+  return ok;
+}
+
+Status rtsStreamEndTaskUpdate(Stream stream) {
+  fake::stream_or_default(stream).is_being_updated = false;
+  return ok;
+}
 
 Status rtStreamGetCaptureInfo(Stream stream, CaptureStatus* status, Model*) {
   *status = fake::stream_or_default(stream).is_captured ? CaptureStatus::active : CaptureStatus::none;
@@ -85,13 +100,14 @@ Status rtEventRecord(Event event, Stream stream) {
   const std::lock_guard lock(fake::device_mutex);
   const fake::Stream& target = fake::stream_or_default(stream);
   if (target.is_bound_to_model) return not_supported;
-  ++(target.is_captured ? state().records_during_capture : state().records);
+  ++(target.is_captured || target.is_being_updated ? state().records_during_capture : state().records);
   *static_cast<std::int64_t*>(event) = std::max(state().now += state().call_time, target.idle_at);
   return ok;
 }
 
-Status rtEventQuery(Event event) {
-  return *static_cast<std::int64_t*>(event) <= state().now ? ok : event_not_complete;
+Status rtEventQueryStatus(Event event, EventStatus* status) {
+  *status = *static_cast<std::int64_t*>(event) <= state().now ? EventStatus::reached : EventStatus::pending;
+  return ok;
 }
 
 Status rtEventElapsedTime(float* milliseconds, Event start, Event end) {

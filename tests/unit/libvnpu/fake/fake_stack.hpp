@@ -15,6 +15,7 @@ inline constexpr std::uint64_t chip_bytes = std::uint64_t{64} << 30;
 struct Stream {
   std::int64_t idle_at = 0;
   bool is_captured = false;
+  bool is_being_updated = false;
   bool is_bound_to_model = false;
 };
 
@@ -36,6 +37,8 @@ struct State {
   int records = 0;
   int records_during_capture = 0;
   bool refuses_events = false;
+  // Runs inside the next launch that blocks.
+  void (*while_blocked)() = nullptr;
 };
 
 #pragma GCC visibility push(default)

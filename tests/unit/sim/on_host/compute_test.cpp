@@ -128,6 +128,18 @@ TEST_F(Compute, ALaunchReturnsBeforeItsKernelEndsAndAResetEndsBoth) {
   EXPECT_EQ(rtEventQuery(end), invalid_parameter);
 }
 
+TEST_F(Compute, OnlyTheStatusQueryAnswersForTheNewKindOfEvent) {
+  Event event = nullptr;
+  EventStatus status = EventStatus::reached;
+  ASSERT_EQ(rtEventCreateExWithFlag(&event, event_time_line), ok);
+  ASSERT_EQ(launch(3'600'000'000'000), ok);
+  ASSERT_EQ(rtEventRecord(event, stream), ok);
+  EXPECT_EQ(rtEventQuery(event), not_supported);
+  EXPECT_EQ(rtEventQueryStatus(event, &status), ok);
+  EXPECT_EQ(status, EventStatus::pending);
+  ASSERT_EQ(aclrtResetDevice(1), ok);
+}
+
 TEST_F(Compute, AFullStreamMakesLaunchesWait) {
   ASSERT_EQ(launch(30'000'000), ok);
   ASSERT_EQ(aclrtRecordEvent(start, stream), ok);
