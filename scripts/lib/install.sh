@@ -23,19 +23,19 @@ missing_packages() { # group...
 }
 
 # Debian starts a service when it installs it, unless policy-rc.d forbids that. Ours is seen by apt alone.
-apt_install_quietly() { # package...
-  local policy=/usr/sbin/policy-rc.d forbid placeholder='' status=0
+apt_install_quietly() ( # package...
+  policy=/usr/sbin/policy-rc.d forbid='' placeholder=''
+  trap 'rm -f ${forbid:+"$forbid"} ${placeholder:+"$placeholder"}' EXIT
+  trap 'exit 130' INT TERM HUP
   forbid=$(mktemp -p /usr/sbin)
   printf '#!/bin/sh\nexit 101\n' >"$forbid"
   chmod +x "$forbid"
-  [[ -e $policy ]] || { touch "$policy" && placeholder=$policy; }
+  [[ -e $policy ]] || { placeholder=$policy && touch "$policy"; }
   # shellcheck disable=SC2016
   DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 unshare --mount \
     sh -ec 'mount --bind "$1" "$2"; shift 2; exec "$@"' sh "$forbid" "$policy" \
-    apt-get install -qq --no-install-recommends --no-remove "$@" >/dev/null || status=$?
-  rm -f "$forbid" ${placeholder:+"$placeholder"}
-  return "$status"
-}
+    apt-get install -qq --no-install-recommends --no-remove "$@" >/dev/null
+)
 
 # An engine that was installed for the lab's sake must not start at the next boot either.
 disable_services() { # package...
@@ -63,10 +63,14 @@ install_packages() { # group...
   for engine in docker.io containerd podman prometheus; do is_present "$engine" || new_engines+=("$engine"); done
   say "installing ${missing[*]}"
   apt-get update -qq || say "the package lists could not be updated; trying with the old ones"
-  apt_install_quietly "${missing[@]}" || die "apt-get could not install: ${missing[*]}"
-  # From Debian 13 on, the client is a package of its own.
-  if [[ " ${missing[*]} " == *" docker.io "* ]] && ! have docker; then apt_install_quietly docker-cli; fi
-  disable_services "${new_engines[@]}"
+  (
+    # Also after a failure or Ctrl-C: the next run would take those engines for the user's own.
+    trap 'disable_services "${new_engines[@]}"' EXIT
+    trap 'exit 130' INT TERM HUP
+    apt_install_quietly "${missing[@]}" || die "apt-get could not install: ${missing[*]}"
+    # From Debian 13 on, the client is a package of its own.
+    if [[ " ${missing[*]} " == *" docker.io "* ]] && ! have docker; then apt_install_quietly docker-cli; fi
+  )
 }
 
 install_kubernetes() {
