@@ -1,7 +1,7 @@
 #!/bin/bash
 # Measures the share of a simulated chip's time that capped containers get, by the simulator's own account.
 #
-#   sudo bench/compute-share.sh [--json]      VNPU_BUILD names the build tree (default: build)
+#   sudo bench/compute-share.sh [--json]      VNPU_BUILD names the build tree (default: build, or another that the scripts made)
 #
 # The last row is an uncapped container beside a neighbour capped at 25, in percent of its rate alone.
 # shellcheck source-path=SCRIPTDIR
@@ -97,7 +97,10 @@ case ${1:-} in
 esac
 
 need_root
-[[ -x ${VNPU_BUILD:-$checkout/build}/bin/vnpu-runtime ]] || die "nothing is built; run scripts/test.sh, or set VNPU_BUILD"
+for tree in "$checkout"/build{,-bench,-test}; do
+  if [[ -x $tree/bin/vnpu-runtime ]]; then export VNPU_BUILD=${VNPU_BUILD:-$tree}; fi
+done
+[[ -x ${VNPU_BUILD:-/nonexistent}/bin/vnpu-runtime ]] || die "nothing is built; run scripts/test.sh, or set VNPU_BUILD"
 LAB=$(mktemp -d)
 export LAB
 trap '"$checkout/scripts/lab/lab.sh" down; rm -rf "$LAB"' EXIT

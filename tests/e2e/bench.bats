@@ -20,6 +20,12 @@ export VNPU_BUILD=${VNPU_BUILD:-$CHECKOUT/build}
   assert_output 'state+other create+other large-spec memory+other leases'
 }
 
+@test "the compute benchmark prints a figure for each workload and cap, and one for the neighbour" {
+  run --separate-stderr -0 "$CHECKOUT/bench/compute-share.sh" --json 3>&-
+  prints '[[null,1],[10,4],[25,4],[50,4]]' jq -c \
+    'map(select(.measured > 0 and (.workload | type) == "string")) | group_by(.cap) | map([.[0].cap, length])' <<<"$output"
+}
+
 @test "an unknown row is refused with the list of rows" {
   run "$CHECKOUT/bench/run.sh" --only stat
   assert_failure "there is no row 'stat'" 'state create'
