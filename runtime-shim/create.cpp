@@ -52,7 +52,6 @@ void prepare_bundle(const CommandLine& line, const std::optional<Error>& runtime
     give_npus(line, container, request, spec, path);
     return;
   }
-  if (runtime_fault) log(LogLevel::error, line.container, runtime_fault->what());
   try {
     if (apply_plan(plan_without_npu(container, request), nullptr, spec) || edited_before)
       replace_file(path, dump_json(spec), 0644);

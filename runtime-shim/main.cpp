@@ -14,6 +14,7 @@ int main(int argc, char** argv) {
     // Ours comes first, because Docker takes the last version that it reads for the runtime's.
     if (line.version) write_all(STDOUT_FILENO, "vnpu-runtime version " VNPU_VERSION "\n", "stdout");
     const auto [runtime, runtime_fault] = find_real_runtime();
+    if (runtime_fault) check_runc_can_stand_in(line, *runtime_fault);
     if (line.makes_container() && !line.container.empty()) prepare_bundle(line, runtime_fault);
     if (line.verb == "exec") prepare_exec(line);
     if (line.verb == "delete" && may_hold_lease(line)) {

@@ -10,6 +10,7 @@
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
 #include "core/base/install.hpp"
+#include "core/base/log.hpp"
 #include "core/base/text.hpp"
 #include "core/config/config.hpp"
 
@@ -75,6 +76,13 @@ RealRuntime find_real_runtime() {
     if (std::string path = search_for(name); !path.empty()) return {std::move(path), fault};
   }
   throw fault.value_or(missing("runc"));
+}
+
+void check_runc_can_stand_in(const CommandLine& line, const Error& fault) {
+  const std::string state =
+      fmt::format("{}/{}/state.json", line.root.empty() ? "/run/runc" : line.root, line.container);
+  if (!line.makes_container() && !line.container.empty() && !stat_path(state)) throw Error(fault);
+  log(LogLevel::error, line.container, fault.what());
 }
 
 void become_runtime(const std::string& runtime, char** argv) {

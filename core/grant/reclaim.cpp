@@ -165,8 +165,11 @@ PendingCall next_call(Host& host) {
 }
 
 void note_slice_node(const Host& host, OwnedSlice& slice) {
+  const std::uint64_t node = node_identity(host.dev_folder(), slice.id);
+  // If it has just vanished, the old identity is what tells it from a successor.
+  if (node == 0 && slice.node_boot_id == current_boot_id()) return;
   slice.node_boot_id = current_boot_id();
-  slice.node = node_identity(host.dev_folder(), slice.id);
+  slice.node = node;
   slice.chip_node = node_identity(host.dev_folder(), chip_of(slice.id));
 }
 

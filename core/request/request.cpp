@@ -158,10 +158,13 @@ void check_slice_confines(const Request& request, const Container& container) {
     throw Error(what, "its /dev is a mount of the host's, so the slice would not confine it",
                 "drop the mount of /dev");
   }
-  for (const std::string& path : container.device_paths) {
+  std::vector<std::string> paths = container.device_paths;
+  for (const Mount& mount : container.mounts) paths.push_back(mount.destination);
+  for (const std::string& path : paths) {
     const auto id = device_id_of(path);
     if (id && !is_slice_id(*id))
-      throw Error(what, fmt::format("it also has the whole chip {}", *id), "drop --device " + path);
+      throw Error(what, fmt::format("it also has the whole chip {}", *id),
+                  "drop the --device or -v of " + path);
   }
 }
 

@@ -14,10 +14,20 @@ namespace {
 constexpr std::size_t max_npu_info_bytes = 16 << 10;
 constexpr const char* npu_info_file = "/etc/enpu/vcann-rt/npu_info.config";
 
+bool preloads(const std::string& text, const std::string& library) {
+  return std::ranges::any_of(split(text, "\n"), [&](std::string_view line) {
+    return std::ranges::any_of(split(line.substr(0, line.find('#')), " \t:"),
+                               [&](std::string_view entry) { return entry == library; });
+  });
+}
+
 // A limiter is in force only with both its library and a preload file that names it.
 bool limiter_is_mounted(const Container& container, const std::string& library) {
-  return contains(read_mounted_preload(container), base_name(library)) &&
-         open_mounted_file(container, library);
+  try {
+    return preloads(read_mounted_preload(container), library) && open_mounted_file(container, library);
+  } catch (const Error&) {
+    return false;  // Engines put a folder where a mount's source is missing.
+  }
 }
 
 std::optional<std::string> read_npu_info(const Container& container) {

@@ -94,6 +94,9 @@ fi
 # See before-removal.
 if [ "$1" -eq 0 ] && [ -e %{_bindir}/vnpu-runtime.removed ]; then
     mv %{_bindir}/vnpu-runtime.removed %{_bindir}/vnpu-runtime
+    # It needs the "runtime" of a changed configuration, which rpm has put aside.
+    config=%{_sysconfdir}/%{name}/config.json
+    if [ -e $config.rpmsave ]; then cp -p $config.rpmsave $config && echo "r! $config" >>%{removal_mark}; fi
     echo "For engines that are still running, %{_bindir}/vnpu-runtime stays until the next boot, and gives no NPUs."
 fi
 if [ -d /run/systemd/system ]; then systemctl daemon-reload || :; fi

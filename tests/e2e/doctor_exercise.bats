@@ -92,6 +92,17 @@ kill_during() { # function [fault-option...]
   assert_nothing_held
 }
 
+@test "where the driver lists no processes, it takes only a named chip, and claims nothing about them" {
+  sim_up 910B3 1
+  sim fault dcmi_get_device_resource_info fail=-8255
+  run -1 vnpuctl doctor --exercise
+  assert_output_has --chip
+  examine --exercise --chip 0 --cann "$CANN-8.5"
+  assert_success
+  assert_finding note memory.true-cost 'not tried'
+  assert_output_lacks memory.exit
+}
+
 @test "killed while it makes a slice, it leaves only what gc frees" {
   sim_up 910B3 1
   kill_during dcmi_create_vdevice

@@ -244,6 +244,7 @@ assert_refused() { # part...
   start_bundle
   shim exec "$CONTAINER" true
   shim delete --force "$CONTAINER"
+  run -1 lab vnpu-runtime delete --force of-the-other-runtime
   given_env ASCEND_VISIBLE_DEVICES=0
   run -1 run_bundle
   assert_output_has "cannot find the real runtime '/usr/local/bin/absent'"

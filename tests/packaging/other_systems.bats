@@ -55,4 +55,14 @@ in_debian_11() { # script
 
   rpm_in_root --erase vnpu-runtime vnpu-runtime-simulator
   prints '' find "$root/usr" "$root/etc" ! -type d
+
+  # With an engine running, the shim stays and still knows its real runtime.
+  rpm_in_root --install "$(rpm_file vnpu-runtime)"
+  echo '{"runtime": "/bin/echo"}' >"$root/etc/vnpu-runtime/config.json"
+  in_root chroot "$root" /usr/bin/vnpuctl configure docker
+  cp "$(command -v sleep)" "$BATS_TEST_TMPDIR/dockerd"
+  # shellcheck disable=SC2016
+  in_root sh -c '"$0" 60 & until grep -qx dockerd "$2"/proc/[0-9]*/comm; do sleep 0.1; done 2>/dev/null
+    exec rpm --root "$2" --dbpath /var/lib/rpm --nodeps --erase "$1"' "$BATS_TEST_TMPDIR/dockerd" vnpu-runtime "$root"
+  prints 'state demo' in_root chroot "$root" /usr/bin/vnpu-runtime state demo
 }

@@ -35,15 +35,16 @@ std::vector<int> with_other_die(const Survey& survey, const Chip& chip) {
 // The last one, since `auto` and people take the first.
 const ChipSurvey& choose_idle_chip(const Host& host, const Survey& survey, int wanted) {
   const auto found = std::find_if(survey.chips.rbegin(), survey.chips.rend(), [&](const ChipSurvey& chip) {
-    return (wanted < 0 || chip.chip.id == wanted) &&
+    // Where the driver lists no processes, only the operator can know that a chip is idle.
+    return (wanted < 0 ? chip.readings.lists_processes : chip.chip.id == wanted) &&
            std::ranges::all_of(with_other_die(survey, chip.chip),
                                [&](int id) { return is_idle(host, survey, id); });
   });
   if (found != survey.chips.rend()) return *found;
   throw Error("cannot exercise the driver",
-              wanted < 0 ? "no chip is idle, healthy and allowed"
+              wanted < 0 ? "no chip is known to be idle, healthy and allowed"
                          : fmt::format("chip {} is not an idle, healthy and allowed chip", wanted),
-              "see 'vnpuctl list', and stop what runs there");
+              "see 'vnpuctl list' and stop what runs there, or name an idle one with --chip");
 }
 
 void describe_host(const Host& host, const Survey& survey, const Chip& chip, Report& report) {
@@ -131,7 +132,7 @@ Report exercise_driver(int chip, const std::string& cann) {
   } else {
     report.note("memory.skipped",
                 "memory limits were not tried: no CANN that only root can change lies beside the driver",
-                "name one with --cann; it can be a copy of the one in your image");
+                "install Huawei's CANN, or name one that you trust to run as root with --cann");
   }
   return report;
 }

@@ -74,6 +74,9 @@ class MemoryTrial {
   }
 
   void compare_counts() {
+    if (!host_.driver().readings(chip_).lists_processes)
+      return report_.note("memory.true-cost",
+                          "the driver lists no processes, so its own counts were not tried");
     const DeviceHolding holding{.granted = {.memory_limit = limit_bytes}, .pids = {pid()}};
     const auto counted = drivers_count(host_, chip_, pid());
     expect(report_, "memory.true-cost", counted && *counted <= last_.used_bytes + holding.tolerance_bytes(),
@@ -120,6 +123,7 @@ void exercise_memory(Host& host, const std::vector<int>& chips, const std::strin
     pid = trial.pid();
     trial.run();
   }
+  if (!host.driver().readings(chips.front()).lists_processes) return;
   expect(report, "memory.exit",
          wait_until(std::chrono::seconds(5), [&] { return !drivers_count(host, chips.front(), pid); }),
          "the driver frees what a program held when it ends", "it still lists the program after 5 s");

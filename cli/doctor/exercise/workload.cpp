@@ -3,6 +3,7 @@
 #include <sys/mount.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "cli/doctor/exercise/guest.hpp"
@@ -74,8 +75,13 @@ std::optional<std::string> find_cann(const Config& config, const std::string& na
   const std::string prefix = parent_path(find_driver_folder(config.driver_prefix, paths));
   for (const char* install : {"cann", "ascend-toolkit/latest", "nnae/latest", "nnrt/latest"}) {
     // It will run as root, so one that others can change has to be named.
-    const std::string path = fmt::format("{}/{}/lib64/{}", prefix, install, cann_library_name);
-    if (const auto library = paths.check(path); library && library->flaw.empty()) return path;
+    const std::string folder = fmt::format("{}/{}/lib64/", prefix, install);
+    const auto has_flaw = [&](const std::string& name) {
+      const auto file = paths.check(folder + name);
+      return file && !file->flaw.empty();
+    };
+    if (stat_path(folder + cann_library_name) && std::ranges::none_of(list_directory(folder), has_flaw))
+      return folder + cann_library_name;
   }
   return std::nullopt;
 }

@@ -55,6 +55,7 @@ class FakeDriver final : public Driver {
   }
 
   void destroy_slice(int id) override {
+    if (before_destroy) std::exchange(before_destroy, nullptr)(id);
     with_fault([&] { drop(id); });
     if (!std::exchange(undo_next_destroy, false)) return;
     add(id);
@@ -89,6 +90,7 @@ class FakeDriver final : public Driver {
   bool in_use = false;
   bool undo_next_destroy = false;  // As the driver does when it cannot update /etc/vnpu.cfg.
   std::function<void(int)> before_create;
+  std::function<void(int)> before_destroy;
 
  private:
   void with_fault(const std::function<void()>& effect) {

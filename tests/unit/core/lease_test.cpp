@@ -126,6 +126,35 @@ TEST_F(Leases, TemplateAutoKeepsASchedulersQuota) {
   EXPECT_EQ(limit_with(memory_variable), 0);
 }
 
+TEST_F(Leases, OnlyASchedulersLimitsMayAddUpToMoreThanTheChip) {
+  const auto twice = [&](const Container& container) {
+    const Request request = read_request(container);
+    return refusal_of([&] {
+      Host host = new_host();
+      (void)grant(host, request, draft_lease(container, request), host.nodes());
+      return grant(host, request, draft_lease(container, request), host.nodes());
+    });
+  };
+  folder.write("quota/npu_info.config", "aicore-quota=60\nmemory-quota=40960\nscheduling-policy=1");
+  EXPECT_EQ(
+      twice({.env = {{devices_variable, "0"}}, .mounts = {{folder / "quota", "/etc/enpu/vcann-rt", "bind"}}}),
+      "accepted");
+  EXPECT_THAT(twice({.env = {{devices_variable, "1"}, {compute_variable, "60"}}}), HasSubstr("40% is left"));
+  EXPECT_THAT(twice({.env = {{devices_variable, "2"}, {memory_variable, "40Gi"}}}),
+              HasSubstr("24 GiB of its 64 GiB is left"));
+}
+
+TEST_F(Leases, ASliceThatVanishedDuringItsDestroyIsNotTakenForItsSuccessor) {
+  end(start_slice("0"));
+  driver.before_destroy = [&](int id) { driver.drop(id); };
+  driver.next_fault = FakeDriver::Fault::refuses;
+  collect();
+  driver.add(100);
+  collect();
+  EXPECT_THAT(driver.existing, ElementsAre(100));
+  EXPECT_THAT(store.list().leases, IsEmpty());
+}
+
 TEST_F(Leases, PodsWithoutAUidAreToldApartByName) {
   const auto verdict = [&](const char* pod, const char* name) {
     const Container container{.env = {{devices_variable, "scheduled"}},

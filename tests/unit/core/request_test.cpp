@@ -206,10 +206,14 @@ TEST(SoftQuota, IsLeftToItsOwnLimiterOnlyIfThatWillLoad) {
     return read_request({.env = {{chips, "0"}, {quota_variable, "2048"}}, .mounts = mounts})
         .memory_on(64 * gib);
   };
-  EXPECT_EQ(limit_with(limiter_mounts(folder, hami_limiter, "/usr/lib/libjemalloc.so\n")), 2 * gib);
+  for (const char* text : {"/usr/lib/libjemalloc.so\n", "#/hami-vnpu-core/libvnpu.so", "/usr/lib/libvnpu.so"})
+    EXPECT_EQ(limit_with(limiter_mounts(folder, hami_limiter, text)), 2 * gib) << text;
+  EXPECT_EQ(limit_with(limiter_mounts(folder, hami_limiter, "a.so:/hami-vnpu-core/libvnpu.so # b\n")), 0);
   const std::vector<Mount> loaded = limiter_mounts(folder, hami_limiter, hami_limiter);
   EXPECT_EQ(limit_with(loaded), 0);
   remove_tree(folder / "limiter/libvnpu.so");
+  EXPECT_EQ(limit_with(loaded), 2 * gib);
+  make_directories(folder / "limiter/libvnpu.so", 0755);
   EXPECT_EQ(limit_with(loaded), 2 * gib);
 }
 
@@ -219,7 +223,12 @@ TEST(Slices, AreRefusedBesideTheNodeOfAWholeChip) {
       return read_request({.env = {{chips, "0"}, {template_variable, "vir02"}}, .device_paths = {path}});
     });
   };
-  EXPECT_THAT(verdict("/dev/davinci0"), HasSubstr("drop --device /dev/davinci0"));
+  EXPECT_THAT(verdict("/dev/davinci0"), HasSubstr("drop the --device or -v of /dev/davinci0"));
+  EXPECT_THAT(refusal_of([] {
+                return read_request(
+                    {.env = {{chips, "100"}}, .mounts = {{"/dev/davinci1", "/dev/davinci1", "bind"}}});
+              }),
+              HasSubstr("the whole chip 1"));
   for (const char* path : {"/dev/davinci_manager", "/dev/davinci100", "/dev/vdavinci100"})
     EXPECT_EQ(verdict(path), "accepted") << path;
 }
