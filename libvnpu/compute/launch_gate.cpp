@@ -38,6 +38,8 @@ LaunchGate::LaunchGate(Work work, cann::Stream stream) : stream_(stream), is_out
   if (stream == stream_being_updated && stream != nullptr) return;
   const std::uintptr_t key = key_of(stream);
   if (work == Work::kernel && meters.join_run(key)) return;
+  // GE runs offline models that way.
+  if (work == Work::graph && runtime_calls::is_placeholder(stream)) work = Work::blocking_graph;
   entry_ = &meters.lock_meter(key);
   status_ = entry_->meter.before_launch(container_schedule, work, stream);
   if (work != Work::blocking_graph) return;

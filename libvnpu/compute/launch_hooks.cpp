@@ -64,6 +64,7 @@ VNPU_LAUNCH_HOOK(rtKernelLaunchFwk, 5, kernel, a4)
 VNPU_LAUNCH_HOOK(rtLaunchKernelByFuncHandle, 4, kernel, a3)
 VNPU_LAUNCH_HOOK(rtLaunchKernelByFuncHandleV2, 5, kernel, a3)
 VNPU_LAUNCH_HOOK(rtLaunchKernelByFuncHandleV3, 5, kernel, a3)
+VNPU_LAUNCH_HOOK(rtLaunchKernelExByFuncHandle, 4, kernel, a3)
 VNPU_LAUNCH_HOOK(rtCpuKernelLaunchWithFlag, 7, kernel, a5)
 VNPU_LAUNCH_HOOK(rtAicpuKernelLaunchWithFlag, 6, kernel, a4)
 VNPU_LAUNCH_HOOK(rtAicpuKernelLaunchExWithArgs, 7, kernel, a5)
@@ -83,6 +84,18 @@ VNPU_LAUNCH_HOOK(rtFusionLaunch, 3, kernel, a1)
 VNPU_LAUNCH_HOOK(rtLaunchKernelWithArgsArray, 5, kernel, a2)
 VNPU_LAUNCH_HOOK(rtLaunchSIMTKernelWithArgsArray, 7, kernel, a4)
 VNPU_LAUNCH_HOOK(rtLaunchSIMTKernelWithHostArgs, 10, kernel, a4)
+
+// GE reaches the FFTS+ and Stars launches through this, by a step that is internal to the runtime.
+static VNPU_NEXT_SYMBOL(cann, rtGeneralCtrl);
+extern "C" Status rtGeneralCtrl(std::uintptr_t* arguments, std::uint32_t count, std::uint32_t type) {
+  enum : std::uint32_t { ffts_plus_with_flag = 2, ffts_plus = 3, stars = 6, stars_with_flag = 11 };
+  const std::uint32_t stream_at = type == stars || type == stars_with_flag ? 2 : 1;
+  const bool launches = stream_at == 2 || type == ffts_plus || type == ffts_plus_with_flag;
+  if (!launches || arguments == nullptr || count <= stream_at)
+    return real_rtGeneralCtrl(arguments, count, type);
+  const limiter::LaunchGate gate(limiter::Work::kernel, reinterpret_cast<Stream>(arguments[stream_at]));
+  return gate.status() == ok ? real_rtGeneralCtrl(arguments, count, type) : gate.status();
+}
 
 // From CANN 9.2 on, the step from AscendCL to the functions above is internal to one library.
 VNPU_LAUNCH_HOOK(aclrtLaunchKernelImpl, 5, kernel, a4)

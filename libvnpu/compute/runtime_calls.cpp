@@ -18,6 +18,12 @@ VNPU_NEXT_SYMBOL(cann, rtEventDestroy);
 VNPU_NEXT_SYMBOL(cann, rtEventRecord);
 VNPU_NEXT_SYMBOL(cann, rtEventQueryStatus);
 VNPU_NEXT_SYMBOL(cann, rtEventElapsedTime);
+VNPU_NEXT_SYMBOL(cann, rtEventSynchronize);
+VNPU_NEXT_SYMBOL(cann, rtGetStreamId);
+
+// Each failed call lands in CANN's log and replaces the program's last error, so these are found out once.
+constinit std::atomic<bool> has_captures = true;
+constinit std::atomic<bool> times_need_fetching = false;
 
 }  // namespace
 
@@ -36,10 +42,17 @@ Status physical_id_of(std::int32_t device, std::uint32_t& physical_id) {
 
 bool is_being_captured(Stream stream) {
   // The default stream cannot be captured.
-  if (stream == nullptr) return false;
+  if (stream == nullptr || !has_captures.load(std::memory_order_relaxed)) return false;
   CaptureStatus status = CaptureStatus::none;
   Model model = nullptr;
-  return real_rtStreamGetCaptureInfo(stream, &status, &model) == ok && status != CaptureStatus::none;
+  const Status result = real_rtStreamGetCaptureInfo(stream, &status, &model);
+  if (result == not_supported) has_captures = false;
+  return result == ok && status != CaptureStatus::none;
+}
+
+bool is_placeholder(Stream stream) {
+  std::int32_t id = 0;
+  return stream != nullptr && real_rtGetStreamId(stream, &id) == ok && id == placeholder_stream_id;
 }
 
 Status create_event(Event& event) { return real_rtEventCreateExWithFlag(&event, event_time_line); }
@@ -55,7 +68,12 @@ bool is_pending(Event event) {
 
 std::optional<Nanos> time_between(Event start, Event end) {
   float milliseconds = 0;
-  if (real_rtEventElapsedTime(&milliseconds, start, end) != ok) return std::nullopt;
+  if (times_need_fetching || real_rtEventElapsedTime(&milliseconds, start, end) != ok) {
+    // On a 310P or a first 910, a reached event has no time until somebody has waited for it.
+    if (real_rtEventSynchronize(end) != ok || real_rtEventElapsedTime(&milliseconds, start, end) != ok)
+      return std::nullopt;
+    times_need_fetching = true;
+  }
   if (!(milliseconds >= 0 && milliseconds < 1e9F)) return std::nullopt;
   return static_cast<Nanos>(static_cast<double>(milliseconds) * millisecond);
 }

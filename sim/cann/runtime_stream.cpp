@@ -113,6 +113,15 @@ Status rtStreamDestroy(Stream stream) {
 Status rtStreamSynchronize(Stream stream) { return check_stream(stream, true); }
 Status rtStreamQuery(Stream stream) { return check_stream(stream, false); }
 
+Status rtGetStreamId(Stream handle, std::int32_t* id) {
+  if (id == nullptr) return invalid_parameter;
+  StreamState* stream = nullptr;
+  const LockedQueues queues;
+  const Status status = queues->find_stream(handle, stream);
+  if (status == ok) *id = static_cast<std::int32_t>(stream->id);
+  return status;
+}
+
 Status rtDeviceSynchronize() {
   std::uint32_t device = 0;
   if (const Status status = current_logic_id(device); status != ok) return status;

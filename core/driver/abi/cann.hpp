@@ -48,6 +48,9 @@ inline constexpr std::uint32_t attribute_total_memory = 301;
 // An event with this flag records the device's clock.
 inline constexpr std::uint32_t event_time_line = 0x8;
 
+// The id of a stream that takes no task. A model "on" it runs elsewhere, and the call blocks.
+inline constexpr std::int32_t placeholder_stream_id = 0x7fffffff;
+
 enum class EventStatus : std::uint32_t { pending = 0, reached = 1 };
 enum class CaptureStatus : std::uint32_t { none = 0, active = 1, invalidated = 2 };
 enum class Location : std::uint32_t { host = 0, device = 1, host_numa = 4 };
@@ -179,6 +182,7 @@ Status rtStreamCreate(Stream* stream, std::int32_t priority);
 Status rtStreamDestroy(Stream stream);
 Status rtStreamSynchronize(Stream stream);
 Status rtStreamQuery(Stream stream);
+Status rtGetStreamId(Stream stream, std::int32_t* id);
 Status rtEventCreate(Event* event);
 Status rtEventCreateWithFlag(Event* event, std::uint32_t flag);
 Status rtEventCreateExWithFlag(Event* event, std::uint32_t flag);
@@ -250,6 +254,7 @@ Status rtLaunchKernelByFuncHandleV2(void* function, std::uint32_t blocks, void* 
                                     void* config);
 Status rtLaunchKernelByFuncHandleV3(void* function, std::uint32_t blocks, void* args, Stream stream,
                                     void* config);
+Status rtLaunchKernelExByFuncHandle(void* function, void* config, void* args, Stream stream);
 Status rtCpuKernelLaunchWithFlag(void* library, void* name, std::uint32_t blocks, void* args,
                                  void* descriptor, Stream stream, std::uint32_t flags);
 Status rtAicpuKernelLaunchWithFlag(void* names, std::uint32_t blocks, void* args, void* descriptor,
@@ -260,6 +265,8 @@ Status rtFftsPlusTaskLaunch(void* task, Stream stream);
 Status rtFftsPlusTaskLaunchWithFlag(void* task, Stream stream, std::uint32_t flags);
 Status rtStarsTaskLaunch(void* task, std::uint32_t task_size, Stream stream);
 Status rtStarsTaskLaunchWithFlag(void* task, std::uint32_t task_size, Stream stream, std::uint32_t flags);
+// Calls another function, chosen by `type`, with these arguments.
+Status rtGeneralCtrl(std::uintptr_t* arguments, std::uint32_t count, std::uint32_t type);
 Status rtModelExecute(Model model, Stream stream, std::uint32_t flags);
 Status rtModelExecuteSync(Model model, Stream stream, std::uint32_t flags, std::int32_t timeout);
 Status rtsLaunchKernelWithConfig(void* function, std::uint32_t blocks, Stream stream, void* config,

@@ -68,6 +68,11 @@ const std::array workloads = {
     Workload{"graphs", [](int) { return replay_graph(50 * millisecond); }},
     Workload{"graphs_among_ending_contexts",
              [](int) { return replay_graph(50 * millisecond) + cann::rtCtxDestroy(nullptr); }},
+    Workload{"graphs_on_a_placeholder",
+             [](int) {
+               streams[0].is_placeholder = true;
+               return replay_graph(20 * millisecond);
+             }},
     Workload{"default_stream", [](int) { return launch_kernel(millisecond, nullptr); }},
     Workload{"four_streams",
              [](int index) { return launch_kernel(200 * microsecond, &streams.at(index % 4)); }},
@@ -140,6 +145,32 @@ TEST_F(ComputeCap, CoversEveryLaunchFunction) {
     EXPECT_NEAR(process.run([step = function.step] { return share_of(step, 5 * second); }), 25, 3)
         << function.name;
   }
+}
+
+TEST_F(ComputeCap, CoversTheLaunchesOfTheGeneralControlAndNothingElseOfIt) {
+  Process process(root);
+  const auto share_through = [&](std::uint32_t type, std::uint32_t count, std::size_t stream_at) {
+    return process.run([=] {
+      std::array<std::uintptr_t, 4> arguments{8, 8, 8, 8};
+      arguments.at(stream_at) = reinterpret_cast<std::uintptr_t>(streams.data());
+      fake::prepare_launch(streams.data(), 5 * millisecond);
+      return share_of([&](int) { return cann::rtGeneralCtrl(arguments.data(), count, type); });
+    });
+  };
+  for (const auto& [type, count, stream_at] : {std::array{2U, 3U, 1U}, {3, 2, 1}, {6, 3, 2}, {11, 4, 2}})
+    EXPECT_NEAR(share_through(type, count, stream_at), 25, 3) << type;
+  EXPECT_GT(share_through(12, 2, 0), 99);
+}
+
+TEST_F(ComputeCap, HoldsOnOlderChipsAndFailsEachCallThatTheyLackOnce) {
+  Process process(root);
+  EXPECT_NEAR(process.run([] {
+    fake::state().has_captures = false;
+    fake::state().times_need_fetching = true;
+    return share_of([](int) { return launch_kernel(millisecond); });
+  }),
+              25, 3);
+  EXPECT_EQ(process.run([] { return fake::state().failed_calls; }), 2);
 }
 
 TEST_F(ComputeCap, DoesNotSlowAProgramThatStaysBelowIt) {

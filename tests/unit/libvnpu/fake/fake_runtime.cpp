@@ -35,7 +35,7 @@ int run_prepared_launch(bool blocks) {
   std::int64_t& device_idle_at = all.idle_at.at(all.current_device);
   device_idle_at = stream.idle_at = std::max(all.now.load(), device_idle_at) + prepared_duration;
   all.busy_time.at(all.current_device) += prepared_duration;
-  if (blocks) all.now = stream.idle_at;
+  if (blocks || stream.is_placeholder) all.now = stream.idle_at;
   return 0;
 }
 
@@ -48,6 +48,15 @@ using fake::state;
 // As in CANN 8.5, this reaches a second function that is hooked.
 Status aclrtLaunchKernelImpl(void* function, std::uint32_t blocks, void* args, std::size_t, Stream stream) {
   return rtLaunchKernelByFuncHandleV3(function, blocks, args, stream, nullptr);
+}
+
+Status rtGeneralCtrl(std::uintptr_t*, std::uint32_t, std::uint32_t) {
+  return fake::run_prepared_launch(false);
+}
+
+Status rtGetStreamId(Stream stream, std::int32_t* id) {
+  *id = fake::stream_or_default(stream).is_placeholder ? placeholder_stream_id : 1;
+  return ok;
 }
 
 Status rtGetDevice(std::int32_t* device) {
@@ -76,6 +85,7 @@ Status rtsStreamEndTaskUpdate(Stream stream) {
 }
 
 Status rtStreamGetCaptureInfo(Stream stream, CaptureStatus* status, Model*) {
+  if (!state().has_captures) return ++state().failed_calls, not_supported;
   *status = fake::stream_or_default(stream).is_captured ? CaptureStatus::active : CaptureStatus::none;
   return ok;
 }
@@ -99,7 +109,7 @@ Status rtEventDestroy(Event event) {
 Status rtEventRecord(Event event, Stream stream) {
   const std::lock_guard lock(fake::device_mutex);
   const fake::Stream& target = fake::stream_or_default(stream);
-  if (target.is_bound_to_model) return not_supported;
+  if (target.is_bound_to_model || target.is_placeholder) return not_supported;
   ++(target.is_captured || target.is_being_updated ? state().records_during_capture : state().records);
   *static_cast<std::int64_t*>(event) = std::max(state().now += state().call_time, target.idle_at);
   return ok;
@@ -110,7 +120,14 @@ Status rtEventQueryStatus(Event event, EventStatus* status) {
   return ok;
 }
 
+Status rtEventSynchronize(Event event) {
+  state().fetched_until = *static_cast<std::int64_t*>(event);
+  return ok;
+}
+
 Status rtEventElapsedTime(float* milliseconds, Event start, Event end) {
+  if (state().times_need_fetching && *static_cast<std::int64_t*>(end) > state().fetched_until)
+    return ++state().failed_calls, internal_error;
   *milliseconds =
       static_cast<float>(*static_cast<std::int64_t*>(end) - *static_cast<std::int64_t*>(start)) / 1e6F;
   return *static_cast<std::int64_t*>(end) <= state().now ? ok : event_not_complete;

@@ -17,6 +17,7 @@ struct Stream {
   bool is_captured = false;
   bool is_being_updated = false;
   bool is_bound_to_model = false;
+  bool is_placeholder = false;
 };
 
 struct State {
@@ -37,6 +38,11 @@ struct State {
   int records = 0;
   int records_during_capture = 0;
   bool refuses_events = false;
+  bool has_captures = true;
+  int failed_calls = 0;
+  // As on a 310P: an event has its time only once it has been waited for.
+  bool times_need_fetching = false;
+  std::int64_t fetched_until = 0;
   // Runs inside the next launch that blocks.
   void (*while_blocked)() = nullptr;
 };

@@ -7,6 +7,7 @@
   X(rtVectorCoreKernelLaunch, 4) X(rtKernelLaunchWithHandle, 5) X(rtKernelLaunchWithHandleV2, 5) \
   X(rtVectorCoreKernelLaunchWithHandle, 5) X(rtKernelLaunchEx, 3) X(rtKernelLaunchFwk, 4) \
   X(rtLaunchKernelByFuncHandle, 3) X(rtLaunchKernelByFuncHandleV2, 3) X(rtLaunchKernelByFuncHandleV3, 3) \
+  X(rtLaunchKernelExByFuncHandle, 3) \
   X(rtCpuKernelLaunchWithFlag, 5) X(rtAicpuKernelLaunchWithFlag, 4) X(rtAicpuKernelLaunchExWithArgs, 5) \
   X(rtFftsPlusTaskLaunch, 1) X(rtFftsPlusTaskLaunchWithFlag, 1) X(rtStarsTaskLaunch, 2) \
   X(rtStarsTaskLaunchWithFlag, 2) X(rtModelExecute, 1) X(rtModelExecuteSync, 1) \
