@@ -46,7 +46,7 @@ Json chip_json(const ChipSurvey& surveyed, const Survey& survey, Host& host) {
   for (const Slice& slice : slices_on(surveyed)) {
     slices.push_back({{"id", slice.id},
                       {"template", slice.template_name},
-                      {"memory_bytes", slice.memory_bytes},
+                      {"memory_bytes", value_or_null(slice.memory_bytes != 0, slice.memory_bytes)},
                       {"in_use", slice.used},
                       {"holders", holders_json(survey, slice.id)}});
   }
@@ -114,7 +114,7 @@ void print_chips(const Survey& survey, Host& host) {
       slices.add({number_cell(slice.id),
                   number_cell(chip.chip.id),
                   {slice.template_name},
-                  {rounded_bytes(slice.memory_bytes)},
+                  {slice.memory_bytes == 0 ? "-" : rounded_bytes(slice.memory_bytes)},
                   {slice.used ? "yes" : "no"},
                   held_by_cell(survey, slice.id)});
       any_slice = true;

@@ -48,7 +48,9 @@ void switch_chip(Driver& driver, const Survey& survey, bool shared, ShareChange&
   } catch (const DriverError& error) {
     change.error = error.what();
     const std::vector<const Holding*> holders = survey.holders_of(change.chip);
-    if (error.code() != dcmi::kResourceOccupied || holders.empty()) return;
+    const bool busy =
+        error.code() == dcmi::kUnsupportedInContainer || error.code() == dcmi::kResourceOccupied;
+    if (!busy || holders.empty()) return;
     change.error = Error(fmt::format("cannot change the share mode of chip {}", change.chip),
                          fmt::format("it is held by {}", titles_of(holders)),
                          "the driver changes it only on an idle chip, so stop that first")

@@ -14,15 +14,12 @@ std::string list_templates(const ChipModel& model) {
   return join(names);
 }
 
-std::vector<SliceChoice> smallest_that_hold(const Request& request, const Chip& chip,
-                                            const ChipModel& model) {
+std::vector<SliceChoice> those_that_hold(const Request& request, const Chip& chip, const ChipModel& model) {
   const std::uint64_t bytes = request.memory_on(chip.memory_bytes);
   std::vector<SliceChoice> choices;
   // Nominal sizes only: that slices double on parts with twice the memory is likely, but not documented.
   for (const SliceTemplate& shape : model.templates) {
-    if (shape.memory_bytes >= bytes &&
-        (choices.empty() || shape.memory_bytes == choices.front().shape.memory_bytes))
-      choices.push_back({shape, request.limits_memory() ? bytes : 0});
+    if (shape.memory_bytes >= bytes) choices.push_back({shape, request.limits_memory() ? bytes : 0});
   }
   if (choices.empty()) {
     throw Error(fmt::format("cannot make a slice of {} on chip {}", format_bytes(bytes), chip.id),
@@ -60,7 +57,7 @@ std::vector<SliceChoice> choose_templates(const Request& request, const Chip& ch
     throw Error(what, fmt::format("a {} cannot be sliced", chip.name),
                 fmt::format("unset {}, and use {} for a memory limit", template_variable, memory_variable));
   }
-  if (name == "auto") return smallest_that_hold(request, chip, *model);
+  if (name == "auto") return those_that_hold(request, chip, *model);
   const SliceTemplate* shape = model->find(name);
   if (shape == nullptr) {
     throw Error(what, fmt::format("a {} has the templates {}", chip.name, list_templates(*model)),

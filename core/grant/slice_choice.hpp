@@ -14,8 +14,8 @@ struct SliceChoice {
   std::uint64_t memory_limit = 0;
 };
 
-// The templates to offer the driver, best first: the named one, or for `auto` those of the smallest size that
-// holds the memory asked for. Throws the line to show if there is none.
+// The templates to offer the driver, best first: the named one, or for `auto` those that hold the memory
+// asked for, from the smallest up. Throws the line to show if there is none.
 [[nodiscard]] std::vector<SliceChoice> choose_templates(const Request& request, const Chip& chip,
                                                         const ChipModel* model);
 

@@ -52,7 +52,9 @@ class SliceMaker {
     (void)host_.driver().slices(chip_);
     const UniqueFd lock = take_chip(host_, chip_);
     existing_ = host_.driver().slices(chip_);
-    std::stable_partition(choices_.begin(), choices_.end(),
+    const auto larger =
+        std::ranges::find_if(choices_, [&](const SliceChoice& choice) { return is_larger(choice); });
+    std::stable_partition(choices_.begin(), larger,
                           [&](const SliceChoice& choice) { return choice.shape.fits(existing_); });
     // A chip that the user named is offered to the driver even if it looks full: our table may be wrong.
     if (!choices_.front().shape.fits(existing_) && (draft_.automatic || host_.is_read_only())) {
@@ -61,6 +63,8 @@ class SliceMaker {
     if (host_.is_read_only()) return record_intent(choices_.front());
     std::optional<DriverError> refusal;
     for (const SliceChoice& choice : choices_) {
+      // Only where the driver does not know the smaller template, as some do not know vir03_1c_8g.
+      if (refusal && is_larger(choice) && refusal->code() != dcmi::kInvalidParameter) break;
       try {
         return make_with(choice);
       } catch (const DriverError& error) {
@@ -73,6 +77,10 @@ class SliceMaker {
   }
 
  private:
+  [[nodiscard]] bool is_larger(const SliceChoice& choice) const {
+    return choice.shape.memory_bytes > choices_.front().shape.memory_bytes;
+  }
+
   [[nodiscard]] Error no_room(std::string_view cause, const ChipUse& use) const {
     return {fmt::format("cannot make a {} slice on chip {}", choices_.front().shape.name, chip_),
             fmt::format("{} beside {}", cause, name_slices(use)),

@@ -41,6 +41,9 @@ struct Container {
   std::optional<Pod> pod;
   bool sandbox = false;
   bool privileged = false;  // Every device allowed, and CAP_SYS_ADMIN.
+  // The driver goes by capabilities alone: it shows every whole chip to a process that has them all.
+  bool has_every_capability = false;
+  bool runs_as_root = true;
   bool user_namespace = false;
   bool own_pid_namespace = true;
 

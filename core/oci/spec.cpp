@@ -43,10 +43,16 @@ bool allows_every_device(const Json& rules) {
   return allowed;
 }
 
-bool is_privileged(const Json& spec) {
+void read_privileges(const Json& spec, Container& container) {
+  constexpr std::size_t capabilities_that_the_driver_knows = 38;
   const Json& bounding = member(member(member(spec, "process"), "capabilities"), "bounding");
-  return allows_every_device(member(member(member(spec, "linux"), "resources"), "devices")) &&
-         std::find(bounding.begin(), bounding.end(), "CAP_SYS_ADMIN") != bounding.end();
+  const Json& uid = member(member(member(spec, "process"), "user"), "uid");
+  const bool is_admin = std::find(bounding.begin(), bounding.end(), "CAP_SYS_ADMIN") != bounding.end();
+  container.privileged =
+      is_admin && allows_every_device(member(member(member(spec, "linux"), "resources"), "devices"));
+  container.has_every_capability =
+      is_admin && bounding.size() >= capabilities_that_the_driver_knows && !container.user_namespace;
+  container.runs_as_root = uid.is_null() || uid == 0;
 }
 
 std::optional<Pod> find_pod(const StringMap& annotations) {
@@ -113,8 +119,8 @@ Container describe_container(const Json& spec, const std::string& id, const std:
   container.mount_label = text_member(member(spec, "linux"), "mountLabel");
   container.pod = find_pod(container.annotations);
   container.sandbox = is_sandbox(container.annotations);
-  container.privileged = is_privileged(spec);
   read_namespaces(member(member(spec, "linux"), "namespaces"), container);
+  read_privileges(spec, container);
   return container;
 }
 

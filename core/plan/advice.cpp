@@ -67,6 +67,16 @@ std::vector<std::string> advise(const Container& container, const std::vector<in
         granted.size(), container.privileged ? "it is privileged" : "it has devices of its own",
         runtime_devices_variable, positions_of(granted, visible)));
   }
+  if (container.has_every_capability && !container.privileged) {
+    warnings.emplace_back(
+        "it has every capability, so on cgroup v2 the driver shows its root user every chip; replace "
+        "--cap-add=ALL with those that it needs");
+  }
+  if (container.privileged && !container.runs_as_root) {
+    warnings.emplace_back(
+        "it is privileged but not root, so to the driver it is an ordinary container that claims every chip; "
+        "drop --privileged");
+  }
   if (const auto mistake = check_runtime_devices(indices, visible, granted)) {
     warnings.push_back(fmt::format("{0}={1} will not work: {2}; use {0}={3}", runtime_devices_variable,
                                    quote(indices), mistake->cause, mistake->right_value));

@@ -154,6 +154,10 @@ void check_slice_confines(const Request& request, const Container& container) {
   if (container.privileged) {
     throw Error(what, "it is privileged, so the driver would show it every whole chip", "drop --privileged");
   }
+  if (container.has_every_capability) {
+    throw Error(what, "it has every capability, so the driver could show it every whole chip",
+                "replace --cap-add=ALL with those that it needs");
+  }
   if (container.binds_dev()) {
     throw Error(what, "its /dev is a mount of the host's, so the slice would not confine it",
                 "drop the mount of /dev");

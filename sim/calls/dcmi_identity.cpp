@@ -142,6 +142,7 @@ int cpu_affinity(Call& call) {
 int die_id(Call& call) {
   if (call.arg(2) == dcmi::kNdie) return call.give(dcmi::DieId{});
   if (call.arg(2) != dcmi::kVdie && call.arg(2) != dcmi::kDdie) return dcmi::kInvalidParameter;
+  if (call.arg(2) == dcmi::kVdie && call.machine.model.family == Family::ascend950) return dcmi::kUnsupported;
   return call.give(dcmi::DieId{{0xA0000000, 0, 0, 0, static_cast<std::uint32_t>(call.chip().id)}});
 }
 

@@ -112,7 +112,7 @@ int Machine::set_shared(int chip, bool shared) {
     return other.id == chip || (model.family == Family::a3 && other.card == chip_of(chip).card);
   };
   for (const Chip& other : chips) {
-    if (affected(other) && !holders(other.id).empty()) return dcmi::kResourceOccupied;
+    if (affected(other) && !holders(other.id).empty()) return dcmi::kUnsupportedInContainer;
   }
   for (Chip& other : chips) {
     if (affected(other)) other.shared = shared;

@@ -42,11 +42,21 @@ kill_during() { # function [fault-option...]
   done
 }
 
+@test "it knows a 950 whose nodes are not named by physical id" {
+  sim_up 950 4 --sparse --renumber
+  examine --exercise
+  assert_finding ok sharing.numbering
+  prints true view 'all(.chips[]; .die_id | length > 0)' list
+}
+
 @test "it reports a driver that behaves otherwise" {
   sim_up 910B3 1
+  sim fault dcmi_create_vdevice fail=-8005 --times 1
+  examine --exercise
+  assert_finding problem slices.failed -8005
   sim fault dcmi_create_vdevice fail=-8255
   examine --exercise
-  assert_finding problem slices.failed -8255
+  assert_finding warning slices.unsupported -8255
   assert_nothing_held
 }
 

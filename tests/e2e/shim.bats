@@ -259,3 +259,23 @@ assert_refused() { # part...
   prints 1 run_bundle
   assert_nothing_held
 }
+
+@test "template auto takes the next size if the driver does not know the smallest, and for no other refusal" {
+  given_env ASCEND_VISIBLE_DEVICES=0 ASCEND_VNPU_SPECS=auto
+  sim fault dcmi_create_vdevice fail=-8005 --times 1
+  refute create_bundle
+  sim fault dcmi_create_vdevice fail=-8001 --times 1
+  create_bundle
+  prints '0 vir10_3c_32g' slices
+}
+
+@test "the driver is made to look for ended containers before it is asked about slices" {
+  lab strace -f -qq -e trace=openat -o /run/lab/trace vnpuctl list
+  lab grep -q /proc/uda/namespace_node /run/lab/trace
+}
+
+@test "a slice is refused to root with every capability, whom the driver takes for the host" {
+  given_env ASCEND_VISIBLE_DEVICES=0 ASCEND_VNPU_SPECS=vir05_1c_16g
+  edit_spec '.process.capabilities.bounding = ["CAP_SYS_ADMIN"] + [range(37) | "CAP_\(.)"]'
+  assert_refused 'every capability' --cap-add
+}

@@ -139,7 +139,7 @@ CASES
   run run_plain
   assert_failure "the device is used" -8020
   run lab npu-smi set -t device-share -i 2 -c 0 -d 1
-  assert_failure -8020
+  assert_failure -8013
   prints_part "Total Count                    : 4" lab unshare --mount npu-smi info -l
   lab runc delete --force "$first"
   prints_part "Total Count                    : 1" run_plain

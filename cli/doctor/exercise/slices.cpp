@@ -2,6 +2,7 @@
 #include "cli/doctor/exercise/guest.hpp"
 #include "cli/view/table.hpp"
 #include "core/base/waiting.hpp"
+#include "core/driver/abi/dcmi.hpp"
 #include "core/driver/child_driver.hpp"
 #include "core/driver/ids.hpp"
 
@@ -76,10 +77,10 @@ void exercise_slices(const Config& config, const Chip& chip, Report& report) {
   if (model == nullptr || model->templates.empty())
     return report.note("slices.skipped",
                        fmt::format("no template is known for the {}, so slices were not tried", chip.name));
-  const SliceTemplate& shape = model->templates.front();
   int id = 0;
-  {
-    const Reservation reservation(host, {chip.id}, shape.name);
+  try {
+    const Reservation reservation(host, {chip.id}, "auto");
+    const SliceTemplate& shape = *model->find(reservation.lease().slice.value().template_name);
     id = reservation.lease().devices.front().id;
     report.ok("slices.create",
               fmt::format("the driver made a {} slice with the id that we chose, {}", shape.name, id));
@@ -91,6 +92,10 @@ void exercise_slices(const Config& config, const Chip& chip, Report& report) {
     report.note("slices.size", fmt::format("it has {} MiB, and the template is sold as {} MiB",
                                            slice.memory_bytes >> 20, shape.memory_bytes >> 20));
     try_slice_in_use(host, id, report);
+  } catch (const DriverError& error) {
+    if (id != 0 || error.code() != dcmi::kUnsupported) throw;
+    return report.warning("slices.unsupported", std::string(error.what_and_cause()),
+                          "use memory limits on this host, or a driver that slices this chip");
   }
   if (!look_at(driver, id)) return report.ok("slices.destroy", "it has been destroyed");
   report.problem("slices.destroy", fmt::format("slice {} could not be destroyed", id), "sudo vnpuctl gc");

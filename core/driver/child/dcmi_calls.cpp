@@ -1,6 +1,8 @@
 #include "core/driver/child/dcmi_calls.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +11,7 @@
 
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
+#include "core/base/unique_fd.hpp"
 #include "core/driver/ids.hpp"
 
 namespace vnpu {
@@ -56,8 +59,8 @@ void add_names(const DcmiLibrary& dcmi, const ChipAddress& at, Chip& chip) {
     chip.product = field_text(product);
   }
   dcmi::DieId die{};
-  if (dcmi.call_on(at, DCMI(dcmi_get_device_die_v2), DCMI(dcmiv2_get_device_die_id), dcmi::kVdie, &die)
-          .ok()) {
+  const dcmi::DieType die_type = dcmi.is_v2() ? dcmi::kDdie : dcmi::kVdie;  // A 950 has no VDIE.
+  if (dcmi.call_on(at, DCMI(dcmi_get_device_die_v2), DCMI(dcmiv2_get_device_die_id), die_type, &die).ok()) {
     for (const std::uint32_t word : die.soc_die)
       chip.die_id += fmt::format("{}{:08X}", chip.die_id.empty() ? "" : "-", word);
   }
@@ -88,6 +91,20 @@ std::optional<std::vector<ProcessMemory>> processes_on(const DcmiLibrary& dcmi, 
     return ProcessMemory{entry.proc_id, entry.proc_mem_usage};
   });
   return processes;
+}
+
+// From Linux 5.17 on, the driver does not hear of a container's end. It looks when a process starts to use
+// it, and when this file is read.
+void release_ended_containers() {
+  const UniqueFd file(::open("/proc/uda/namespace_node", O_RDONLY | O_CLOEXEC));
+  char first = 0;
+  while (file && ::read(file.get(), &first, 1) < 0 && errno == EINTR) {
+  }
+}
+
+// The driver fills what it does not know with ones.
+std::uint64_t bytes_of(const dcmi::ComputingResource& resource) {
+  return resource.memory_size == UINT64_MAX ? 0 : resource.memory_size << mib_shift;
 }
 
 ChipState state_of_chip(const DcmiLibrary& dcmi, const ChipAddress& at) {
@@ -197,13 +214,14 @@ ChipReadings query_readings(const DcmiLibrary& dcmi, const ChipAddress& chip) {
 }
 
 ChipSlices query_slices(const DcmiLibrary& dcmi, const ChipAddress& chip) {
+  release_ended_containers();
   dcmi::SocTotalResource total{};
   dcmi::SocFreeResource free{};
   query_vdev(dcmi, chip, dcmi::kSubVdevTotal, total).require();
   query_vdev(dcmi, chip, dcmi::kSubVdevFree, free).require();
   ChipSlices found{.free_aicore = static_cast<int>(free.computing.aic),
                    .free_aicpu = free.computing.device_aicpu,
-                   .free_memory_bytes = free.computing.memory_size << mib_shift};
+                   .free_memory_bytes = bytes_of(free.computing)};
   for (const std::uint32_t id :
        std::span(total.vdev_id, std::min<std::size_t>(total.vdev_num, std::size(total.vdev_id)))) {
     dcmi::VdevQuery query{.vdev_id = id};
@@ -215,8 +233,8 @@ ChipSlices query_slices(const DcmiLibrary& dcmi, const ChipAddress& chip) {
       continue;
     }
     const dcmi::VdevQueryInfo& info = query.query_info;
-    found.slices.push_back({static_cast<int>(id), field_text(info.name), info.is_container_used != 0,
-                            info.computing.memory_size << mib_shift});
+    found.slices.push_back(
+        {static_cast<int>(id), field_text(info.name), info.is_container_used != 0, bytes_of(info.computing)});
   }
   return found;
 }
@@ -240,6 +258,7 @@ void destroy_vdevice(const DcmiLibrary& dcmi, const ChipAddress& chip, int id) {
 }
 
 void set_device_share(const DcmiLibrary& dcmi, const ChipAddress& chip, bool shared) {
+  release_ended_containers();
   dcmi.call_on(chip, DCMI(dcmi_set_device_share_enable), DCMI(dcmiv2_set_device_share_enable), shared ? 1 : 0)
       .require();
 }

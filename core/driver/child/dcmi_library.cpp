@@ -8,14 +8,21 @@
 
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
+#include "core/driver/device_nodes.hpp"
 
 namespace vnpu {
 namespace {
 
-// Some 950 boards name a node by logic id, while its minor number stays the physical id.
+// Some 950 boards name a node by the host's logic id, while its minor number stays the physical id.
 int node_number(int logic, std::uint32_t physical) {
-  const auto node = stat_path(fmt::format("/dev/davinci{}", logic));
-  return node && minor(node->st_rdev) == physical ? logic : static_cast<int>(physical);
+  const auto is_its_node = [&](int number) {
+    const auto node = stat_path("/dev/" + node_name(number));
+    return node && minor(node->st_rdev) == physical;
+  };
+  if (is_its_node(logic)) return logic;
+  const std::vector<int> numbers = list_device_nodes("/dev").chips;
+  const auto found = std::ranges::find_if(numbers, is_its_node);
+  return found == numbers.end() ? static_cast<int>(physical) : *found;
 }
 
 }  // namespace

@@ -131,5 +131,12 @@ TEST(Advice, GivesTheRightIndices) {
               ElementsAre(HasSubstr("ASCEND_RT_VISIBLE_DEVICES=2,3")));
 }
 
+TEST(Advice, NamesPrivilegesThatTheDriverJudgesOtherwise) {
+  EXPECT_THAT(advise({.has_every_capability = true}, {0}, {0}), ElementsAre(HasSubstr("--cap-add=ALL")));
+  EXPECT_THAT(advise({.privileged = true, .runs_as_root = false}, {0}, {0}),
+              ElementsAre(HasSubstr("claims every chip")));
+  EXPECT_THAT(advise({.privileged = true, .has_every_capability = true}, {0}, {0}), IsEmpty());
+}
+
 }  // namespace
 }  // namespace vnpu

@@ -47,7 +47,8 @@ TEST(Access, ShareModeAdmitsUpTo128ContainersAndIsFixedWhileHeld) {
   Host host({"--share", "0"});
   for (int i = 0; i < 128; ++i) ASSERT_EQ(host.try_container({0}), hal::ok);
   EXPECT_EQ(host.try_container({0}), hal::inner_error);
-  EXPECT_EQ(host.call(host.admin, "dcmi_set_device_share_enable", {0, 0, 0}).code, dcmi::kResourceOccupied);
+  EXPECT_EQ(host.call(host.admin, "dcmi_set_device_share_enable", {0, 0, 0}).code,
+            dcmi::kUnsupportedInContainer);
 }
 
 TEST(Access, OnlyRootOnBareMetalSetsShareMode) {
