@@ -5,12 +5,22 @@
 
 namespace vnpu {
 
-bool may_hold_lease(const CommandLine& line) noexcept {
+bool reclaim_before_delete(const CommandLine& line) noexcept {
+  bool any_left = false;
   try {
-    return !LeaseStore().labelled(line.container).empty();
-  } catch (const std::exception&) {
-    return false;
+    for (const Lease& lease : LeaseStore().labelled(line.container)) {
+      // A slice waits for the runtime, whose poststop hook frees it.
+      if (lease.slice || !is_gone(lease.holder)) {
+        any_left = true;
+      } else {
+        ThisHost machine{Config()};
+        reclaim_lease(machine.host, lease, {});
+      }
+    }
+  } catch (const std::exception& error) {
+    log(LogLevel::error, line.container, error.what());
   }
+  return any_left;
 }
 
 void reclaim_after_delete(const CommandLine& line) noexcept {

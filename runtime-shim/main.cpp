@@ -17,7 +17,7 @@ int main(int argc, char** argv) {
     if (runtime_fault) check_runc_can_stand_in(line, *runtime_fault);
     if (line.makes_container() && !line.container.empty()) prepare_bundle(line, runtime_fault);
     if (line.verb == "exec") prepare_exec(line);
-    if (line.verb == "delete" && may_hold_lease(line)) {
+    if (line.verb == "delete" && reclaim_before_delete(line)) {
       const int status = run_runtime(runtime, argv);
       reclaim_after_delete(line);
       return status;

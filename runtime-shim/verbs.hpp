@@ -16,8 +16,9 @@ void prepare_bundle(const CommandLine& line, const std::optional<Error>& runtime
 // exec: gives the new process the variables that the container's first one got. Never fails.
 void prepare_exec(const CommandLine& line) noexcept;
 
-// delete: whether a lease bears the container's id, so that there will be work afterwards.
-[[nodiscard]] bool may_hold_lease(const CommandLine& line) noexcept;
+// delete: ends the leases of a container that has stopped, which spares waiting for the runtime. Returns
+// whether any with its id is left, so that there will be work afterwards. Never fails.
+[[nodiscard]] bool reclaim_before_delete(const CommandLine& line) noexcept;
 
 // delete, afterwards: ends those leases, if no poststop hook has. Never fails.
 void reclaim_after_delete(const CommandLine& line) noexcept;
