@@ -8,7 +8,7 @@
 . "$(dirname "$0")/../scripts/lib/common.sh"
 . "$checkout/scripts/lib/install.sh"
 . "$checkout/packaging/portable/toolchain.sh"
-. "$checkout/packaging/portable/static_shim.sh"
+. "$checkout/packaging/portable/static_programs.sh"
 
 umask 022
 dist=$checkout/dist
@@ -39,7 +39,7 @@ make_debs() { # architecture build-folder
   rm -rf "$2/deb"
   stage_sources "$source"
   cp -R "$source/packaging/deb" "$source/debian"
-  quietly env -C "$source" VNPU_PREBUILT="$2" VNPU_BUILT_USING="$(shim_built_using "$1")" DEB_BUILD_OPTIONS=noautodbgsym \
+  quietly env -C "$source" VNPU_PREBUILT="$2" VNPU_BUILT_USING="$(built_using "$1")" DEB_BUILD_OPTIONS=noautodbgsym \
     dpkg-buildpackage --build=binary --host-arch "$1" --no-sign --no-check-builddeps
   mv "$2"/deb/*.deb "$dist/"
 }
@@ -72,7 +72,7 @@ for architecture; do
   say "building for $architecture in $build"
   configure_portable_build "$architecture" "$build" -DVNPU_BUILD_TESTS=OFF
   cmake --build "$build" --parallel "$(nproc)"
-  add_static_shim "$architecture" "$build"
+  add_static_programs "$architecture" "$build"
   make_debs "$architecture" "$build"
   make_rpms "$architecture" "$build"
 done

@@ -34,10 +34,14 @@ unpack_debian_packages() { # architecture folder package...
   apt-get "${options[@]}" update
   (cd "$work" && apt-get "${options[@]}" download "${@:3}")
   for package in "$work"/*.deb; do dpkg-deb --extract "$package" "$2"; done
+  # shellcheck disable=SC2016
+  for package in "$work"/*.deb; do
+    dpkg-deb --show --showformat ', ${source:Package} (= ${source:Version})' "$package"
+  done >"$2/sources"
   rm -rf "$work"
 }
 
-# libseccomp and libcap stay shared, so the target's own copies are used, with its security updates.
+# What the hook and its tests link with. The packaged hook comes from static_programs.sh.
 add_libraries() { # architecture prefix
   local name
   unpack_debian_packages "$1" "$2/debian" libseccomp2 libcap2 libc6
@@ -79,5 +83,5 @@ configure_portable_build() { # architecture folder cmake-option...
   add_http_library "$(toolchain_of "$1")"
   configure_build "$2" -DCMAKE_TOOLCHAIN_FILE="${checkout:?}/packaging/portable/toolchain.cmake" \
     -DVNPU_TOOLCHAIN="$(toolchain_of "$1")" -DCMAKE_SYSTEM_PROCESSOR="$(machine_of "$1")" \
-    -DCMAKE_INSTALL_PREFIX=/usr -DVNPU_STATIC_SHIM=OFF "${@:3}"
+    -DCMAKE_INSTALL_PREFIX=/usr -DVNPU_STATIC_START=OFF "${@:3}"
 }

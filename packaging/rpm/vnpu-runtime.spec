@@ -20,7 +20,7 @@ Name:           vnpu-runtime
 Version:        0.1.0
 Release:        1%{?dist}
 Summary:        OCI runtime that gives Ascend NPUs to containers
-License:        Apache-2.0 AND MIT AND BSD-2-Clause AND BSD-3-Clause%{?prebuilt: AND LGPL-2.1-or-later}
+License:        Apache-2.0 AND MIT AND BSD-2-Clause AND BSD-3-Clause%{?prebuilt: AND LGPL-2.1-or-later AND LGPL-2.1-only}
 Group:          System/Management
 Source0:        %{name}-%{version}.tar.gz
 ExclusiveArch:  x86_64 aarch64
@@ -60,7 +60,7 @@ can be tried without hardware. It refuses to run over a real driver.
 %if ! 0%{?prebuilt:1}
 CXXFLAGS="%{optflags}" LDFLAGS="%{?build_ldflags}" cmake -S . -B %{build_folder} -G Ninja \
     -DCMAKE_INSTALL_PREFIX=%{_prefix} -DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=32 \
-    -DVNPU_STATIC_SHIM=OFF
+    -DVNPU_STATIC_START=OFF
 cmake --build %{build_folder} %{?_smp_mflags}
 %endif
 

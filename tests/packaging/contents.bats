@@ -14,6 +14,8 @@ setup_file() {
   find "$PWD" -type f -exec sh -c 'readelf -h "$1" >/dev/null 2>&1' sh {} \; -print >elf-files
 }
 
+is_static() { [[ $1 == */bin/vnpu-runtime || $1 == */bin/vnpu-hook ]]; }
+
 for_each_elf_file() { # check
   local file
   assert_equal "$(grep -cE '/(vnpu-runtime|vnpu-hook|vnpuctl|vnpu-sim|libvnpu.so)$' "$BATS_FILE_TMPDIR/elf-files")" 20
@@ -51,20 +53,20 @@ for_each_elf_file() { # check
 
 @test "the product's files have the stack protector" {
   check() {
-    [[ $1 == *-simulator* || $1 == */bin/vnpu-runtime ]] || prints_part __stack_chk_fail readelf --dyn-syms -W "$1"
+    [[ $1 == *-simulator* ]] || is_static "$1" || prints_part __stack_chk_fail readelf --dyn-syms -W "$1"
   }
   for_each_elf_file check
-  # The shim is static and stripped, and its C library has the protector anyway, so its own code has to show it.
+  # The static ones are stripped, and their C library has the protector anyway, so our own code has to show it.
   for architecture in amd64 arm64; do
-    prints_part __stack_chk_fail readelf --syms -W "$CHECKOUT/build-packages/$architecture-shim/core/libvnpu_core.a"
+    prints_part __stack_chk_fail readelf --syms -W "$CHECKOUT/build-packages/$architecture-static/core/libvnpu_core.a"
   done
 }
 
-@test "the shim needs no loader, and its C library is credited" {
-  check() { [[ $1 != */bin/vnpu-runtime ]] || refute grep -E 'INTERP|NEEDED' <(readelf -ldW "$1"); }
+@test "the shim and the hook need no loader, and their libraries are credited" {
+  check() { ! is_static "$1" || refute grep -E 'INTERP|NEEDED' <(readelf -ldW "$1"); }
   for_each_elf_file check
   for architecture in amd64 arm64; do
-    prints_part 'glibc (= ' dpkg-deb --field "$(deb vnpu-runtime "$architecture")" Built-Using
+    assert_contains "$(dpkg-deb --field "$(deb vnpu-runtime "$architecture")" Built-Using)" {glibc,libseccomp,libcap2}' (= '
   done
   prints_part /LGPL-2.1 rpm -qlp "$(rpm_file vnpu-runtime)"
 }
