@@ -65,3 +65,19 @@ SCRIPT
   : >arm64/etc/ld.so.preload
   docker exec limited npu-demo alloc 9Gi # So it was the arm64 limiter that refused.
 }
+
+@test "the packaged shim edits a spec and refuses a bad request, and the packaged hook starts" {
+  dpkg-deb --extract "$(deb vnpu-runtime arm64)" "$BATS_TEST_TMPDIR/arm64"
+  VNPU_BUILD=$CHECKOUT/build-packages/amd64 lab_up
+  sim_up
+  use_recording_runtime
+  packaged() { lab qemu-aarch64-static "$BATS_TEST_TMPDIR/arm64/usr/bin/$1" "${@:2}"; }
+  new_bundle
+  given_env ASCEND_VISIBLE_DEVICES=99
+  run packaged vnpu-runtime create --bundle "$BUNDLE" "$CONTAINER"
+  assert_failure 99
+  given_env ASCEND_VISIBLE_DEVICES=1
+  packaged vnpu-runtime create --bundle "$BUNDLE" "$CONTAINER"
+  prints_part /dev/davinci1 spec .linux.devices
+  prints_part 'vnpu-hook version' packaged vnpu-hook --version
+}
