@@ -58,7 +58,7 @@ row_large_spec() {
     '{baseline: creation([$shim]; "docker"), ours: creation([$shim]; "large")}'
 }
 
-row_life() { compare "create, start and delete, to bare runc" 1.2 100 'wrappers(["runc"]) | map_values(life(.))'; }
+row_life() { compare "create, start and delete, to bare runc" 1.2 500 'wrappers(["runc"]) | map_values(life(.))'; }
 
 # The largest of five creates, in MiB.
 peak_memory() { # runtime

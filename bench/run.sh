@@ -5,7 +5,7 @@
 #
 #   OTHER_RUNTIME   the path of another wrapper around runc, to measure beside ours
 #   --only ROW,...  of: state create large-spec life memory allocation system-calls idle leases compute
-#   --rounds N      for each timed row (default: 300 without a real container, 100 with one)
+#   --rounds N      for each timed row (default: 300; 500 for "life", which is noisy; 100 for "leases")
 #   --leases N      how many containers run during the row "leases" (default: 500)
 #   --json          print a line of JSON for each figure
 #

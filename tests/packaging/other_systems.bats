@@ -9,7 +9,7 @@ in_debian_11() { # script
     # shellcheck disable=SC2016
     mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1)
     rm -rf "$root"
-    unshare --mount debootstrap --variant=minbase --include=libcap2 bullseye "$root" ${mirror:+"$mirror"} >/dev/null
+    unshare --mount debootstrap --variant=minbase bullseye "$root" ${mirror:+"$mirror"} >/dev/null
     touch "$root/ready"
   fi
   mkdir "$BATS_TEST_TMPDIR/scratch"
