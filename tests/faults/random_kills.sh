@@ -5,7 +5,7 @@
 # shellcheck source-path=SCRIPTDIR
 . "$(dirname "$0")/common.sh"
 
-bundle=$1 wanted=$2 RANDOM=$3
+bundle=$1 wanted=$2 seed=$3 RANDOM=$3
 declare -A hits
 mkfifo /run/never
 exec {never}<>/run/never
@@ -26,6 +26,21 @@ measure_life() {
   echo $(((${EPOCHREALTIME/./} - start) / 5))
 }
 
+# A run that outlasts its kill by a minute is stuck, and what it waits for is the finding.
+await_end() { # pid
+  local deadline=$((SECONDS + 60)) pids pid
+  while [[ -e /proc/$1 ]]; do
+    if ((SECONDS > deadline)); then
+      mapfile -t pids < <(descendants "$1")
+      echo "run $runs of seed $seed is stuck:"
+      for pid in "${pids[@]}"; do echo "  $(<"/proc/$pid/comm") waits in $(<"/proc/$pid/wchan")"; done
+      kill -KILL "${pids[@]}"
+      return 1
+    fi
+    read -rt 0.005 -u "$never" || true
+  done
+}
+
 kill_one_at_random() {
   local delay=$((RANDOM * life / 32768)) pick=$RANDOM shim pids pid name
   vnpu-runtime run --bundle "$bundle" victim </dev/null &>/dev/null &
@@ -38,7 +53,7 @@ kill_one_at_random() {
     hits[$name]=$((${hits[$name]:-0} + 1))
     ((++kills))
   fi 2>/dev/null
-  wait "$shim" 2>/dev/null || true
+  await_end "$shim"
   runc delete --force victim &>/dev/null || true
 }
 
@@ -48,7 +63,7 @@ kills=0 runs=0
 while ((kills < wanted)); do
   ((++runs <= 10 * wanted)) || { echo "only $kills kills hit in $runs runs" >&2 && exit 1; }
   kill_one_at_random 2>/dev/null
-  check_guarantee "run $runs of seed $3"
+  check_guarantee "run $runs of seed $seed"
 done
 for name in "${!hits[@]}"; do echo "${hits[$name]} x $name"; done | sort -rn
 echo "$kills kills in $runs runs; no slice leaked or was lost"
