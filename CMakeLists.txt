@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(vnpu-runtime VERSION 0.1.0 LANGUAGES CXX)
 
 option(VNPU_SELF_CONTAINED "Link the C++ runtime, fmt and spdlog into the programs, which halves their start time" ON)
-option(VNPU_STATIC_START "With VNPU_SELF_CONTAINED, link the shim and the hook statically, where the libraries allow" ON)
+option(VNPU_STATIC_SHIM "With VNPU_SELF_CONTAINED, link the shim and the hook statically, where the libraries allow" ON)
 option(VNPU_WERROR "Treat compiler warnings as errors" OFF)
 option(VNPU_BUILD_TESTS "Build the tests" OFF)
 option(VNPU_BUILD_BENCHMARKS "Build the benchmarks' programs, which the tests also need" OFF)

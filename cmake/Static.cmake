@@ -1,5 +1,5 @@
 # The shim and the hook run for every container, and the dynamic loader adds a quarter to so short a run.
-if(VNPU_SELF_CONTAINED AND VNPU_STATIC_START)
+if(VNPU_SELF_CONTAINED AND VNPU_STATIC_SHIM)
   include(CheckLinkerFlag)
   check_linker_flag(CXX -static-pie VNPU_HAS_STATIC_PIE)
   set(link_statically ${VNPU_HAS_STATIC_PIE})

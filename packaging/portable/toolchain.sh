@@ -83,5 +83,5 @@ configure_portable_build() { # architecture folder cmake-option...
   add_http_library "$(toolchain_of "$1")"
   configure_build "$2" -DCMAKE_TOOLCHAIN_FILE="${checkout:?}/packaging/portable/toolchain.cmake" \
     -DVNPU_TOOLCHAIN="$(toolchain_of "$1")" -DCMAKE_SYSTEM_PROCESSOR="$(machine_of "$1")" \
-    -DCMAKE_INSTALL_PREFIX=/usr -DVNPU_STATIC_START=OFF "${@:3}"
+    -DCMAKE_INSTALL_PREFIX=/usr -DVNPU_STATIC_SHIM=OFF "${@:3}"
 }

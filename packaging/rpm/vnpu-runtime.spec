@@ -60,7 +60,7 @@ can be tried without hardware. It refuses to run over a real driver.
 %if ! 0%{?prebuilt:1}
 CXXFLAGS="%{optflags}" LDFLAGS="%{?build_ldflags}" cmake -S . -B %{build_folder} -G Ninja \
     -DCMAKE_INSTALL_PREFIX=%{_prefix} -DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=32 \
-    -DVNPU_STATIC_START=OFF
+    -DVNPU_STATIC_SHIM=OFF
 cmake --build %{build_folder} %{?_smp_mflags}
 %endif
 
