@@ -28,5 +28,5 @@ export VNPU_BUILD=${VNPU_BUILD:-$CHECKOUT/build}
 
 @test "an unknown row is refused with the list of rows" {
   run "$CHECKOUT/bench/run.sh" --only stat
-  assert_failure "there is no row 'stat'" 'state create'
+  assert_failure_with "there is no row 'stat'" 'state create'
 }

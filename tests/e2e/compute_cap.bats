@@ -65,7 +65,7 @@ assert_share_below() { # percent
 @test "a cap and a memory limit work together, also across a reset" {
   given_cap 25 -e ASCEND_VNPU_MEMORY=8Gi
   run in_limited 'npu-demo alloc 6Gi compute kernel=10ms launches=20 reset compute kernel=10ms launches=20 alloc 6Gi alloc 6Gi'
-  assert_failure 207001
+  assert_failure_with 207001
   assert_share_below 32
 }
 

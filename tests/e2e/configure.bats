@@ -109,7 +109,7 @@ ExecStart=/usr/sbin/dockerd \
   --config-file /etc/docker/site.json $EXTRA
 UNIT
   run vnpuctl configure docker --default
-  assert_failure "cannot edit /etc/docker/site.json: the service passes --default-runtime"
+  assert_failure_with "cannot edit /etc/docker/site.json: the service passes --default-runtime"
   vnpuctl configure docker
   prints_part vnpu-runtime file_text /etc/docker/site.json
   refute lab test -e $DAEMON_JSON
@@ -197,7 +197,7 @@ TOML
   lab_write $generated <<<'version = 3'
   remember $generated
   run vnpuctl configure containerd --config-file $generated
-  assert_failure "run 'vnpuctl configure k3s'"
+  assert_failure_with "run 'vnpuctl configure k3s'"
   prints_part "+++ ${generated%/*}/config-v3.toml.tmpl" vnpuctl configure k3s
   assert_unchanged $generated
 }

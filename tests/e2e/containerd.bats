@@ -59,7 +59,7 @@ ctr_run() { ctr run --rm --runc-binary vnpu-runtime "$@"; }
 
 @test "ctr shows a refusal" {
   run ctr_run --env ASCEND_VISIBLE_DEVICES=2 --annotation vnpu.ascend/devices=3 "$IMAGE" job true
-  assert_failure "ASCEND_VISIBLE_DEVICES='2'" 'make them agree'
+  assert_failure_with "ASCEND_VISIBLE_DEVICES='2'" 'make them agree'
 }
 
 @test "every spec handed to runc passes the OCI schema" {

@@ -25,9 +25,9 @@ assert_only_given_chips_open() {
   local open_chip_3
   open_chip_3=$(lab stat -c 'mknod /dev/other c $((0x%t)) $((0x%T)) && true </dev/other' /dev/davinci3)
   run ascend_run -e ASCEND_VISIBLE_DEVICES=2 "$IMAGE" sh -c "$open_chip_3"
-  assert_failure "can't open /dev/other: Operation not permitted"
+  assert_failure_with "can't open /dev/other: Operation not permitted"
   run ascend_run -e ASCEND_VISIBLE_DEVICES=3 "$IMAGE" sh -c "$open_chip_3"
-  assert_failure 'No such device' # Past the gate: the simulated node has no kernel driver.
+  assert_failure_with 'No such device' # Past the gate: the simulated node has no kernel driver.
 }
 
 @test "a container given chips 2 and 5 sees exactly those" {
@@ -54,7 +54,7 @@ assert_only_given_chips_open() {
 
 @test "the driver's files are read-only" {
   run ascend_run -e ASCEND_VISIBLE_DEVICES=2 "$IMAGE" touch /usr/local/Ascend/driver/lib64/new
-  assert_failure 'Read-only file system'
+  assert_failure_with 'Read-only file system'
 }
 
 @test "a container that asks for nothing gains one variable" {
@@ -93,7 +93,7 @@ assert_only_given_chips_open() {
 
   assert_memory_limit 8 docker exec second
   run docker exec first npu-demo alloc 3Gi
-  assert_failure 207001
+  assert_failure_with 207001
   prints true sim_status '.chips[0].used_bytes >= 6 * 1024 * 1024 * 1024'
 }
 

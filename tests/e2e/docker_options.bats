@@ -110,12 +110,12 @@ assert_all_three_run() { # docker-option...
   allow_privileged_docker
   assert_memory_limit 8 ascend_run --privileged "${LIMIT[@]}" "$IMAGE"
   run ascend_run --privileged -e ASCEND_VISIBLE_DEVICES=3 -e ASCEND_VNPU_MEMORY=8Gi "$IMAGE" npu-demo device 3 alloc 9Gi
-  assert_failure 207001
+  assert_failure_with 207001
 }
 
 @test "a slice is refused where it would not confine" {
   run ascend_run --privileged "${SLICE[@]}" "$IMAGE" true
-  assert_failure 'drop --privileged'
+  assert_failure_with 'drop --privileged'
   run ascend_run -v /dev:/dev "${SLICE[@]}" "$IMAGE" true
-  assert_failure 'drop the mount of /dev'
+  assert_failure_with 'drop the mount of /dev'
 }

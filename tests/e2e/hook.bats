@@ -107,7 +107,7 @@ teardown() { if [[ ${LAB:-} == "$BATS_TEST_TMPDIR"/* ]]; then lab_down; else unc
 
   given_mount "$BATS_TEST_TMPDIR/dcmi" /usr/local/Ascend/driver/lib64/absent
   run plain_run
-  assert_failure "cannot keep the container's mount at '/usr/local/Ascend/driver/lib64/absent'"
+  assert_failure_with "cannot keep the container's mount at '/usr/local/Ascend/driver/lib64/absent'"
   assert_nothing_held
 }
 
@@ -119,7 +119,7 @@ teardown() { if [[ ${LAB:-} == "$BATS_TEST_TMPDIR"/* ]]; then lab_down; else unc
   chown -hR 100000:100000 "$BUNDLE/rootfs"
   chmod 555 "$BUNDLE/rootfs"
   run plain_run
-  assert_failure '65534 0' 207001
+  assert_failure_with '65534 0' 207001
   assert_nothing_held
 }
 
@@ -146,7 +146,7 @@ teardown() { if [[ ${LAB:-} == "$BATS_TEST_TMPDIR"/* ]]; then lab_down; else unc
   prints_part 'set LD_LIBRARY_PATH to /usr/local/Ascend' cat "$LAB/log/vnpu-runtime/runtime.log"
   edit_spec '.root.path = "bare"'
   run plain_run
-  assert_failure 'vnpu-hook: cannot use' 'that file system is read-only; add it to the image'
+  assert_failure_with 'vnpu-hook: cannot use' 'that file system is read-only; add it to the image'
   assert_nothing_held
 }
 
@@ -155,9 +155,9 @@ teardown() { if [[ ${LAB:-} == "$BATS_TEST_TMPDIR"/* ]]; then lab_down; else unc
   plain_start
   given_env ASCEND_VISIBLE_DEVICES=0
   run lab vnpu-hook prestart < <(lab runc state "$CONTAINER")
-  assert_failure "it has left the host's root already"
+  assert_failure_with "it has left the host's root already"
   run lab vnpu-hook prestart < <(lab runc state "$CONTAINER" | jq '.pid = 1')
-  assert_failure 'it has no mount namespace of its own'
+  assert_failure_with 'it has no mount namespace of its own'
   lab runc delete --force "$CONTAINER"
   assert_nothing_held
 }
@@ -168,7 +168,7 @@ teardown() { if [[ ${LAB:-} == "$BATS_TEST_TMPDIR"/* ]]; then lab_down; else unc
   prints '' plain_run
   given_env ASCEND_VISIBLE_DEVICES=0
   run plain_run
-  assert_failure 'did you mean'
+  assert_failure_with 'did you mean'
 }
 
 @test "a start that needs no driver still has another container's forgotten slice freed" {
@@ -206,7 +206,7 @@ install_hook_files() {
   for runtime in runc crun; do
     run podman --runtime "$runtime" run --rm -e ASCEND_VISIBLE_DEVICES=1 -e ASCEND_VNPU_SPECS=vir05_1c_16g \
       -e ASCEND_VNPU_MEMORY=2Gi "$IMAGE" sh -c 'npu-smi info; npu-demo alloc 1Gi && echo fits; npu-demo alloc 3Gi'
-    assert_failure 910B3 fits 207001
+    assert_failure_with 910B3 fits 207001
     wait_until assert_nothing_held
   done
   prints '' podman run --rm "$IMAGE" list-npus
@@ -220,5 +220,5 @@ install_hook_files() {
       sh -c 'list-npus; grep -c " /usr/local/dcmi " /proc/self/mountinfo'
   done
   run rootless_podman run --rm -e ASCEND_VISIBLE_DEVICES=7 -e ASCEND_VNPU_MEMORY=1Gi "$IMAGE" true
-  assert_failure 'cannot give a memory limit to a rootless container'
+  assert_failure_with 'cannot give a memory limit to a rootless container'
 }

@@ -28,7 +28,7 @@ links_stay_inside() { # strace-option...
   ln -s ../../../host/preload "$BUNDLE/rootfs/etc/ld.so.preload"
   ln -s "$host/limiter" "$BUNDLE/rootfs/.vnpu"
   run plain_run
-  assert_failure libdcmi.so fits 207001
+  assert_failure_with libdcmi.so fits 207001
   prints '' ls -A "$host"
   prints $'config.json\nrootfs' ls -A "$BUNDLE"
   [[ -d $BUNDLE/rootfs$host/absolute/lib64 && -f $BUNDLE/rootfs/host/preload ]]
@@ -48,7 +48,7 @@ bad_links_are_refused() { # strace-option...
   for target in 'dcmi:form a loop' "/data/x:lead to '/data/x'" "/proc/sys:lead to '/proc/sys'"; do
     ln -sfn "${target%:*}" "$BUNDLE/rootfs/usr/local/dcmi"
     run plain_run
-    assert_failure "cannot use '/usr/local/dcmi' in the container" "${target#*:}"
+    assert_failure_with "cannot use '/usr/local/dcmi' in the container" "${target#*:}"
     assert_nothing_held
   done
   prints '' ls -A "$volume"
@@ -124,7 +124,7 @@ confinement_of() { # pid
   trace_prestart
   run plain_run
   unconfigure
-  assert_failure 'the driver did not answer within 1 s'
+  assert_failure_with 'the driver did not answer within 1 s'
   grep -q '^kill(-[0-9]*, SIGKILL) *= 0' "$LAB_ROOT/run/lab/trace"
   sim fault clear
   plain_run
@@ -150,5 +150,5 @@ confinement_of() { # pid
   assert_output_has "cannot read the container's state"
   lab vnpu-hook poststop --lease ../../etc </dev/null
   run lab vnpu-hook prestart --lease ../../etc <<<'{"id": "a", "pid": 1}'
-  assert_failure 'it has ended or belongs to another container'
+  assert_failure_with 'it has ended or belongs to another container'
 }

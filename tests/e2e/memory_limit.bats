@@ -82,7 +82,7 @@ info() { printf 'info: total 8192 MiB, free %s MiB;' "$@"; }
   start_holder alloc 6Gi
   for wrapper in 'su user -c' 'env -i LD_LIBRARY_PATH=$LD_LIBRARY_PATH PATH=$PATH sh -c' 'unshare -pf sh -c'; do
     run in_limited "$wrapper '/usr/local/bin/npu-demo alloc 1Gi alloc 2Gi'"
-    assert_failure 'alloc 1 GiB: ok' 207001
+    assert_failure_with 'alloc 1 GiB: ok' 207001
   done
   kill_holder
   docker exec --user 1000 limited npu-demo alloc 8Gi
@@ -94,7 +94,7 @@ info() { printf 'info: total 8192 MiB, free %s MiB;' "$@"; }
     in_limited 'rm -f /tmp/holder.log'
     start_holder alloc 6Gi
     run in_limited "$harm; npu-demo alloc 6Gi"
-    assert_failure 207001 'was changed or removed while in use'
+    assert_failure_with 207001 'was changed or removed while in use'
     kill_holder
     in_limited 'npu-demo alloc 8Gi'
   done
@@ -103,11 +103,11 @@ info() { printf 'info: total 8192 MiB, free %s MiB;' "$@"; }
 @test "a full ledger folder refuses memory if there is no ledger yet, and changes nothing if there is one" {
   given_8gi
   run in_limited 'cat /dev/zero >/.vnpu/ledger/junk; npu-demo alloc 1Gi'
-  assert_failure 'No space left' 207001 'remove other files from that folder'
+  assert_failure_with 'No space left' 207001 'remove other files from that folder'
 
   in_limited 'rm /.vnpu/ledger/junk; npu-demo alloc 1Gi'
   run in_limited 'cat /dev/zero >/.vnpu/ledger/junk; npu-demo alloc 8Gi alloc 1Gi'
-  assert_failure 'alloc 8 GiB: ok' 'limit ran out'
+  assert_failure_with 'alloc 8 GiB: ok' 'limit ran out'
 }
 
 @test "a limited program has no thread of ours and never wakes up" {

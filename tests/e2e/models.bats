@@ -61,7 +61,7 @@ assert_nodes() { # model nodes
   sim_up 910B3 1
   lab rm /dev/hisi_hdc
   run_with true ASCEND_VISIBLE_DEVICES=0 ASCEND_VNPU_SPECS=vir05_1c_16g
-  assert_failure "has not made /dev/hisi_hdc"
+  assert_failure_with "has not made /dev/hisi_hdc"
   assert_nothing_held
 }
 
@@ -77,7 +77,7 @@ assert_nodes() { # model nodes
     done
     if [[ -z $templates ]]; then
       run_with true ASCEND_VISIBLE_DEVICES=0 ASCEND_VNPU_SPECS=vir02
-      assert_failure "cannot be sliced"
+      assert_failure_with "cannot be sliced"
     fi
     assert_nothing_held
   done < <(grep -v '^#' "$CHECKOUT/tests/fixtures/templates.txt")
@@ -92,7 +92,7 @@ assert_nodes() { # model nodes
   run_with 'npu-demo info' ASCEND_VISIBLE_DEVICES=0 ASCEND_VNPU_SPECS=auto ASCEND_VNPU_MEMORY=7Gi
   assert_output_has "total 12288 MiB"
   run_with true ASCEND_VISIBLE_DEVICES=0 ASCEND_VNPU_SPECS=auto ASCEND_VNPU_MEMORY=13Gi
-  assert_failure "cannot make a slice of 13 GiB"
+  assert_failure_with "cannot make a slice of 13 GiB"
 }
 
 @test "an existing slice is attached to one container, may be limited, and is never destroyed" {
@@ -102,7 +102,7 @@ assert_nodes() { # model nodes
   assert_output_has 132 "total 8192 MiB"
   start_holder ASCEND_VISIBLE_DEVICES=132 ASCEND_RUNTIME_OPTIONS=VIRTUAL
   run create_with second ASCEND_VISIBLE_DEVICES=132
-  assert_failure "container $CONTAINER holds it"
+  assert_failure_with "container $CONTAINER holds it"
   remove_containers
   assert_equal "$(slice_ids)" 132
 }
@@ -112,7 +112,7 @@ assert_nodes() { # model nodes
   run_with list-npus ASCEND_VISIBLE_DEVICES=6 ASCEND_VNPU_SPECS=vir02
   assert_output 196
   run_with true ASCEND_VISIBLE_DEVICES=4
-  assert_failure "4 is a card id, and its chips are 2,3"
+  assert_failure_with "4 is a card id, and its chips are 2,3"
 }
 
 @test "a start waits for nodes that come late, and says so when there is no driver" {
@@ -124,5 +124,5 @@ assert_nodes() { # model nodes
   assert_output 0
   sim down
   run_with true ASCEND_VISIBLE_DEVICES=0
-  assert_failure "this host has no Ascend driver in /usr/local/Ascend/driver; install it"
+  assert_failure_with "this host has no Ascend driver in /usr/local/Ascend/driver; install it"
 }

@@ -70,10 +70,10 @@ binds() { spec '[.mounts[] | select(.type == "bind").destination] | join(" ")'; 
   lab_write /etc/evil.list <<<"/root"
   given_env ASCEND_RUNTIME_MOUNTS=../evil
   run run_bundle
-  assert_failure "'../evil' is not a list name"
+  assert_failure_with "'../evil' is not a list name"
   given_env ASCEND_RUNTIME_MOUNTS=base,teem
   run run_bundle
-  assert_failure "has no teem.list" "choose from base"
+  assert_failure_with "has no teem.list" "choose from base"
 }
 
 @test "the host's base.list stands for the vendor's defaults, and ub_driver.list can be disabled" {
@@ -104,7 +104,7 @@ binds() { spec '[.mounts[] | select(.type == "bind").destination] | join(" ")'; 
   lab chown 1000 "$DRIVER"
   run run_bundle
   lab chown 0 "$DRIVER"
-  assert_failure "$DRIVER belongs to uid 1000" "chown -h root $DRIVER"
+  assert_failure_with "$DRIVER belongs to uid 1000" "chown -h root $DRIVER"
 }
 
 @test "a privileged device plugin gets the engine's socket, and nobody else does" {

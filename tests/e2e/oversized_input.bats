@@ -28,7 +28,7 @@ capped() { lab timeout 120 prlimit --as=$((128 << 20)) --cpu=5 "$@"; }
 capped_create() { capped vnpu-runtime create --bundle "$BUNDLE" "$CONTAINER"; }
 
 assert_one_line() { # part...
-  assert_failure "$@"
+  assert_failure_with "$@"
   assert_equal "$status ${#lines[@]}" '1 1'
   ((${#output} < 1000))
 }

@@ -28,7 +28,7 @@ place() { # NAME=VALUE...
   prints 2 place ASCEND_VISIBLE_DEVICES=2 ASCEND_VNPU_MEMORY=1Gi
   prints 3 place ASCEND_VISIBLE_DEVICES=auto
   run place ASCEND_VISIBLE_DEVICES=auto
-  assert_failure "cannot find a chip with room" "vnpuctl status"
+  assert_failure_with "cannot find a chip with room" "vnpuctl status"
 }
 
 @test "limits pack onto the fullest shared chip that fits, else take a free one" {
@@ -47,7 +47,7 @@ place() { # NAME=VALUE...
   prints 1 place ASCEND_VISIBLE_DEVICES=auto ASCEND_VNPU_MEMORY=8Gi
   prints 1 place ASCEND_VISIBLE_DEVICES=auto ASCEND_VNPU_MEMORY=8Gi
   run place ASCEND_VISIBLE_DEVICES=auto ASCEND_VNPU_MEMORY=33Gi
-  assert_failure '"max_memory_share" allows one container 32 GiB'
+  assert_failure_with '"max_memory_share" allows one container 32 GiB'
 }
 
 @test "compute caps on a chip add up to at most 100" {
@@ -56,7 +56,7 @@ place() { # NAME=VALUE...
   prints 0 place ASCEND_VISIBLE_DEVICES=auto ASCEND_VNPU_COMPUTE=25%
   prints 1 place ASCEND_VISIBLE_DEVICES=auto ASCEND_VNPU_COMPUTE=25
   run place ASCEND_VISIBLE_DEVICES=0 ASCEND_VNPU_COMPUTE=25
-  assert_failure "15% is left"
+  assert_failure_with "15% is left"
 }
 
 @test "slices pack onto a sliced chip until it is full" {
@@ -72,7 +72,7 @@ place() { # NAME=VALUE...
   prints 1,2 place ASCEND_VISIBLE_DEVICES=1,2
   prints 4,5,6 place ASCEND_VISIBLE_DEVICES=auto:3
   run place ASCEND_VISIBLE_DEVICES=auto:3
-  assert_failure "not linked"
+  assert_failure_with "not linked"
   prints 0,3 place ASCEND_VISIBLE_DEVICES=auto:2
 }
 

@@ -94,9 +94,9 @@ check_rootless_chips() {
 
 @test "rootless: a slice and a limit are refused by name" {
   run as_user -e ASCEND_VISIBLE_DEVICES=1 -e ASCEND_VNPU_SPECS=vir05_1c_16g "$IMAGE" true
-  assert_failure rootless slice
+  assert_failure_with rootless slice
   run as_user -e ASCEND_VISIBLE_DEVICES=0 -e ASCEND_VNPU_MEMORY=8Gi "$IMAGE" true
-  assert_failure rootless "memory limit"
+  assert_failure_with rootless "memory limit"
 }
 
 @test "rootless: nodes that only the driver's group may open need that group, kept" {
@@ -112,7 +112,7 @@ check_rootless_chips() {
 
 @test "the shim can be named by its path, and Podman shows its refusal" {
   run podman run --rm --runtime /usr/local/bin/vnpu-runtime -e ASCEND_VISIBLE_DEVICES=42 "$IMAGE" true
-  assert_failure 'chip 42' 'choose from'
+  assert_failure_with 'chip 42' 'choose from'
 }
 
 @test "every spec handed to runc passes the OCI schema" {

@@ -25,7 +25,7 @@ assert_refused() { # part...
   before=$(cat "$BUNDLE/config.json" && leases && slices)
   rm -f "$BUNDLE/log.json"
   run shim --log "$BUNDLE/log.json" --log-format json create --bundle "$BUNDLE" refused
-  assert_failure "$@"
+  assert_failure_with "$@"
   assert_equal "${#lines[@]}" 1
   assert_equal "$(jq -r '"\(.level) \(.msg)"' "$BUNDLE/log.json")" "error $output"
   assert_equal "$(cat "$BUNDLE/config.json" && leases && slices)" "$before"
@@ -114,7 +114,7 @@ assert_refused() { # part...
   given_env ASCEND_VISIBLE_DEVICES=0
   run_bundle
   run lab runc run --bundle "$BUNDLE" again </dev/null
-  assert_failure "start the container through vnpu-runtime"
+  assert_failure_with "start the container through vnpu-runtime"
 }
 
 @test "exec gets the variables that the container got" {
@@ -197,7 +197,7 @@ assert_refused() { # part...
   use_recording_runtime
   given_env ASCEND_VISIBLE_DEVICES=0 ASCEND_VNPU_MEMORY=1Gi
   run shim restore --bundle "$BUNDLE" id
-  assert_failure "cannot restore a container with a memory limit"
+  assert_failure_with "cannot restore a container with a memory limit"
 }
 
 @test "broken JSON is refused with its place, in the spec and in the configuration" {

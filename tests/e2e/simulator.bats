@@ -59,12 +59,12 @@ CASES
 
 @test "it refuses to run twice or over a real driver, and touches nothing of it" {
   run sim up
-  assert_failure "already up"
+  assert_failure_with "already up"
   sim down
   for path in /etc/ascend_install.info /usr/local/sbin/npu-smi; do
     lab_write "$path" <<<real
     run sim up
-    assert_failure "$path" "real driver"
+    assert_failure_with "$path" "real driver"
     sim down
     prints real lab cat "$path"
     refute lab test -e /dev/davinci0 -o -e "$DRIVER"
@@ -76,7 +76,7 @@ CASES
   lab kill -KILL "$(sim_status .pid)"
   wait_until refute sim status
   run lab npu-smi info
-  assert_failure -8005
+  assert_failure_with -8005
   sim up --prefix /opt/Ascend --sparse --chips 2
   refute lab test -e "$DRIVER"
   prints_part /opt/Ascend lab cat /etc/ascend_install.info
@@ -88,7 +88,7 @@ CASES
   while IFS='|' read -r words message; do
     # shellcheck disable=SC2086
     run sim $words </dev/null
-    assert_failure "$message"
+    assert_failure_with "$message"
     assert_equal "${#lines[@]}" 1
   done <<'CASES'
 up --model 920|choose from 310, 310B
@@ -124,10 +124,10 @@ CASES
   bundle_with "0 1" npu-smi info
   edit_spec '.linux.resources.devices |= map(select(.minor != 1))'
   run run_plain
-  assert_failure -8005
+  assert_failure_with -8005
   bundle_with 0 env LD_LIBRARY_PATH="$DRIVER/lib64/driver" npu-smi info
   run -127 run_plain
-  assert_failure "libc_sec.so: cannot open shared object file"
+  assert_failure_with "libc_sec.so: cannot open shared object file"
 }
 
 @test "a second container gets -8020 until the first has ended, while the host and a privileged one see all" {
@@ -137,9 +137,9 @@ CASES
   wait_until prints 1 sim_status '.chips[2].holders | length'
   bundle_with 2 npu-smi info -l
   run run_plain
-  assert_failure "the device is used" -8020
+  assert_failure_with "the device is used" -8020
   run lab npu-smi set -t device-share -i 2 -c 0 -d 1
-  assert_failure -8013
+  assert_failure_with -8013
   prints_part "Total Count                    : 4" lab unshare --mount npu-smi info -l
   lab runc delete --force "$first"
   prints_part "Total Count                    : 1" run_plain
@@ -154,7 +154,7 @@ CASES
   prints "$(lab runc state "$first" | jq .pid)" sim_status '.processes[0].pid'
   bundle_with 0 npu-demo fill free alloc 40Gi
   run run_plain
-  assert_failure "fill: 21376 MiB" "alloc 40 GiB: refused with 207001"
+  assert_failure_with "fill: 21376 MiB" "alloc 40 GiB: refused with 207001"
   lab runc delete --force "$first"
   prints 0 sim_status '.chips[0].used_bytes'
 }
@@ -165,7 +165,7 @@ CASES
   start_plain
   wait_until prints "[true,$((16 << 30))]" sim_status '.slices[0] | [.used, .used_bytes]'
   run sim slice destroy 119
-  assert_failure "a container uses it"
+  assert_failure_with "a container uses it"
   sim set 0 share=on
   lab rm /dev/vdavinci119 /dev/davinci0
   sim reboot
@@ -178,7 +178,7 @@ CASES
 @test "a call can fail, crash, or hang without holding up others" {
   sim fault dcmi_init fail=-8012 --times 1
   run lab npu-smi info
-  assert_failure -8012
+  assert_failure_with -8012
   sim fault halMemAlloc crash --after 1 --times 1
   run demo alloc 1Gi alloc 2Gi
   assert_equal "$status ${lines[0]}" "139 alloc 1 GiB: ok"
@@ -216,7 +216,7 @@ CASES
   for route in padded cached dvpp; do prints_part "free 19477 MiB" demo via "$route" alloc 1Gi info; done
   prints_part "free 20503 MiB" demo via host alloc 1Gi via aligned alloc 1Gi reset info
   run demo alloc 1Gi alloc 6Gigs
-  assert_failure "cannot read '6Gigs'"
+  assert_failure_with "cannot read '6Gigs'"
   assert_output_lacks ok
 }
 

@@ -29,7 +29,7 @@ gc_leaves_nothing() { gc && assert_nothing_held; }
 @test "a create that the driver refuses leaves nothing" {
   sim fault dcmi_create_vdevice fail
   run run_bundle
-  assert_failure "cannot make a vir05_1c_16g slice on chip 0" "-8005"
+  assert_failure_with "cannot make a vir05_1c_16g slice on chip 0" "-8005"
   assert_nothing_held
 }
 
@@ -37,10 +37,10 @@ gc_leaves_nothing() { gc && assert_nothing_held; }
   configure '{"driver_timeout_seconds": 2}'
   sim fault dcmi_create_vdevice crash --times 1
   run run_bundle
-  assert_failure "crashed (Segmentation fault)"
+  assert_failure_with "crashed (Segmentation fault)"
   sim fault dcmi_create_vdevice hang --times 1
   run run_bundle
-  assert_failure "did not answer within 2 s"
+  assert_failure_with "did not answer within 2 s"
   assert_equal "${#lines[@]}" 1
   sim fault clear
   wait_until gc_leaves_nothing
@@ -50,7 +50,7 @@ gc_leaves_nothing() { gc && assert_nothing_held; }
   configure '{"driver_timeout_seconds": 2}'
   sim fault dcmi_create_vdevice late=5 --times 1
   run run_bundle
-  assert_failure "did not answer"
+  assert_failure_with "did not answer"
   gc
   wait_until prints 0 sim_status .late_calls
   assert_equal "$(sim_status .calls.dcmi_create_vdevice)" 1
@@ -109,7 +109,7 @@ gc_leaves_nothing() { gc && assert_nothing_held; }
   start_holder "${SLICE[@]}"
   refute lab cp /dev/zero "$STATE/filler" 2>/dev/null
   run create_with second "${SLICE[@]}"
-  assert_failure "No space left on device" "free some space"
+  assert_failure_with "No space left on device" "free some space"
   assert_equal "$(slice_ids)" 100
   shim delete --force "$CONTAINER"
   assert_nothing_held
@@ -151,7 +151,7 @@ gc_leaves_nothing() { gc && assert_nothing_held; }
 @test "a duplicate container id takes nothing from the first container" {
   start_holder "${SLICE[@]}"
   run create_with "$CONTAINER" "${SLICE[@]}"
-  assert_failure "exists"
+  assert_failure_with "exists"
   gc
   assert_equal "$(slice_ids) $(lease_count)" "100 1"
 

@@ -44,7 +44,7 @@ squeezed() { tr -s ' ' <<<"$output"; }
 @test "status still shows libvnpu's count when the driver crashes" {
   sim fault dcmi_init crash --times 1
   run vnpuctl status
-  assert_failure '6 GiB' crashed
+  assert_failure_with '6 GiB' crashed
 }
 
 @test "there is colour on a terminal only, and none with NO_COLOR" {

@@ -75,7 +75,7 @@ SCRIPT
   new_bundle
   given_env ASCEND_VISIBLE_DEVICES=99
   run packaged vnpu-runtime create --bundle "$BUNDLE" "$CONTAINER"
-  assert_failure 99
+  assert_failure_with 99
   given_env ASCEND_VISIBLE_DEVICES=1
   packaged vnpu-runtime create --bundle "$BUNDLE" "$CONTAINER"
   prints_part /dev/davinci1 spec .linux.devices

@@ -54,7 +54,7 @@ dpkg() { lab dpkg "$@"; }
 @test "removal is refused while a container holds a slice" {
   ascend_start holder -e ASCEND_VISIBLE_DEVICES=2 -e ASCEND_VNPU_SPECS=vir05_1c_16g
   run dpkg --remove vnpu-runtime
-  assert_failure "vnpu-runtime stays installed: containers hold NPUs"
+  assert_failure_with "vnpu-runtime stays installed: containers hold NPUs"
   remove_docker_containers
   wait_until assert_nothing_held
 }
@@ -63,7 +63,7 @@ dpkg() { lab dpkg "$@"; }
   lab_write /etc/crio/crio.conf <<<'runtime_path = "/usr/bin/vnpu-runtime'
   lab cp /etc/docker/daemon.json /run/configured.json
   run dpkg --remove vnpu-runtime
-  assert_failure "/etc/crio/crio.conf" "vnpu-runtime stays installed"
+  assert_failure_with "/etc/crio/crio.conf" "vnpu-runtime stays installed"
   lab cmp /etc/docker/daemon.json /run/configured.json
   lab rm /etc/crio/crio.conf
 }
@@ -78,7 +78,7 @@ dpkg() { lab dpkg "$@"; }
   prints npu.json.disabled lab ls /etc/containers/oci/hooks.d
   docker run --rm "$IMAGE" true
   run docker run --rm -e ASCEND_VISIBLE_DEVICES=0 "$IMAGE" true
-  assert_failure "install vnpu-runtime again"
+  assert_failure_with "install vnpu-runtime again"
   docker stop plain
   lab test -e /etc/vnpu-runtime/config.json
 }

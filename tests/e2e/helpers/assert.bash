@@ -1,43 +1,25 @@
 # shellcheck shell=bash
-# Checks that say what they expected and what they found.
+# bats-assert's checks, and a few built on them that look for several parts of a text at once.
 
-fail() {
-  printf '%s\n' "$@" >&2
-  return 1
-}
-
-assert_equal() { # actual expected
-  [[ $1 == "$2" ]] || fail "expected: $2" "  actual: $1"
-}
+bats_load_library bats-support
+bats_load_library bats-assert
 
 assert_contains() { # text part...
-  local part
-  for part in "${@:2}"; do
-    [[ $1 == *"$part"* ]] || fail "expected to find: $part" "in: $1" || return
-  done
+  local output=$1 # bats-assert reads the text from this variable.
+  assert_output_has "${@:2}"
 }
 
-assert_output() { assert_equal "$output" "$1"; }
-
-assert_output_has() { assert_contains "$output" "$@"; }
+assert_output_has() { # part...
+  local part
+  for part; do assert_output --partial -- "$part" || return; done
+}
 
 assert_output_lacks() { # part...
   local part
-  for part; do
-    [[ $output != *"$part"* ]] || fail "did not expect: $part" "in: $output" || return
-  done
+  for part; do refute_output --partial -- "$part" || return; done
 }
 
-assert_success() { ((status == 0)) || fail "expected success, got status $status:" "$output"; }
-
-# The last `run` failed, and its output has every given part.
-assert_failure() { # [part...]
-  ((status != 0)) || fail "expected a failure, got success:" "$output" || return
-  assert_output_has "$@"
-}
-
-# Succeeds if the command fails. Bats ignores the status of a bare `! command`.
-refute() { if "$@"; then fail "expected to fail: $*"; fi; }
+assert_failure_with() { assert_failure && assert_output_has "$@"; } # part...
 
 # Conditions for wait_until, and assertions in their own right.
 prints() { # text command...

@@ -33,5 +33,5 @@ unconfigure() { lab rm -f /etc/vnpu-runtime/config.json; }
 # The command runs its remaining arguments in a container, as `docker exec NAME` does.
 assert_memory_limit() { # GiB command...
   run "${@:2}" sh -c "npu-demo alloc $(($1 - 1))Gi && echo 'less fits'; npu-demo alloc $(($1 + 1))Gi"
-  assert_failure 'less fits' 207001
+  assert_failure_with 'less fits' 207001
 }
