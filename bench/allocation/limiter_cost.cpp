@@ -19,8 +19,8 @@
 #include <thread>
 #include <vector>
 
+#include "abi/container_layout.hpp"
 #include "bench/allocation/no_cost_stack.hpp"
-#include "libvnpu/container_layout.hpp"
 
 namespace vnpu::bench {
 namespace {

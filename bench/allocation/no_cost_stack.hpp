@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/driver/abi/cann.hpp"
-#include "core/driver/abi/hal.hpp"
+#include "abi/cann.hpp"
+#include "abi/hal.hpp"
 
 namespace vnpu::bench {
 

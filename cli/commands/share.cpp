@@ -1,5 +1,6 @@
 #include "cli/commands/share.hpp"
 
+#include "abi/dcmi.hpp"
 #include "cli/exit_code.hpp"
 #include "cli/observe/access.hpp"
 #include "cli/observe/survey.hpp"
@@ -7,7 +8,6 @@
 #include "cli/view/table.hpp"
 #include "core/base/log.hpp"
 #include "core/base/text.hpp"
-#include "core/driver/abi/dcmi.hpp"
 #include "core/request/values.hpp"
 #include "core/start/this_host.hpp"
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "abi/container_layout.hpp"
 #include "cli/doctor/patient.hpp"
 #include "cli/observe/processes.hpp"
 #include "cli/view/table.hpp"
@@ -7,7 +8,6 @@
 #include "core/base/text.hpp"
 #include "core/driver/ids.hpp"
 #include "core/start/start.hpp"
-#include "libvnpu/container_layout.hpp"
 
 namespace vnpu::doctor {
 namespace {

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <array>
 
+#include "abi/container_layout.hpp"
 #include "cli/observe/engine_names.hpp"
 #include "cli/observe/processes.hpp"
 #include "core/base/root_dir.hpp"
 #include "core/base/text.hpp"
 #include "core/driver/ids.hpp"
 #include "core/usage/ledger_reader.hpp"
-#include "libvnpu/container_layout.hpp"
 
 namespace vnpu {
 namespace {

@@ -5,11 +5,11 @@
 
 #include <cstdio>
 
+#include "abi/cann.hpp"
 #include "cli/workload/protocol.hpp"
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
 #include "core/base/process.hpp"
-#include "core/driver/abi/cann.hpp"
 
 namespace vnpu::workload {
 namespace {

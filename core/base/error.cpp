@@ -31,18 +31,38 @@ std::string shortened(std::string_view text) {
   constexpr std::size_t tail = 200;
   std::string line = printable(text);
   if (line.size() > head + tail) line.replace(head, line.size() - head - tail, "...");
-  return line;
+  return printable(line);  // The cut may have split a character.
 }
 
 }  // namespace
 
-Error::Error(std::string_view what, std::string_view cause, std::string_view fix)
-    : std::runtime_error(printable(fmt::format("{}: {}; {}", shortened(what), shortened(cause), fix))),
-      fix_length_(printable(fix).size()) {}
+std::string_view name_of(RefusalKind kind) {
+  switch (kind) {
+    case RefusalKind::bad_request:
+      return "bad_request";
+    case RefusalKind::no_room:
+      return "no_room";
+    case RefusalKind::not_allowed:
+      return "not_allowed";
+    case RefusalKind::host_fault:
+      break;
+  }
+  return "host_fault";
+}
 
-std::string_view Error::what_and_cause() const { return {what(), std::strlen(what()) - fix_length_ - 2}; }
+std::string Refusal::line() const {
+  return fmt::format("{}: {}; {}", shortened(what), shortened(cause), printable(fix));
+}
 
-std::string_view Error::fix() const { return what() + std::strlen(what()) - fix_length_; }
+Error::Error(const Refusal& refusal)
+    : std::runtime_error(refusal.line()),
+      refusal_(std::make_shared<Refusal>(Refusal{refusal.kind, shortened(refusal.what),
+                                                 shortened(refusal.cause), printable(refusal.fix)})) {}
+
+Error::Error(std::string_view what, std::string_view cause, std::string_view fix, RefusalKind kind)
+    : Error(Refusal{kind, std::string(what), std::string(cause), std::string(fix)}) {}
+
+std::string Error::what_and_cause() const { return fmt::format("{}: {}", refusal_->what, refusal_->cause); }
 
 Error os_error(std::string_view verb, std::string_view subject, int code) {
   return {fmt::format("cannot {} {}", verb, subject), std::strerror(code), fix_for_errno(code)};

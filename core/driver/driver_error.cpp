@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/driver/abi/dcmi.hpp"
+#include "abi/dcmi.hpp"
 
 namespace vnpu {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "abi/dcmi.hpp"
 #include "core/base/log.hpp"
 #include "core/base/waiting.hpp"
-#include "core/driver/abi/dcmi.hpp"
 #include "core/driver/ids.hpp"
 #include "core/grant/booking.hpp"
 #include "core/grant/placement.hpp"

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "abi/priority.hpp"
 #include "core/lease/holder.hpp"
 #include "core/oci/container.hpp"
 #include "core/oci/environment.hpp"
@@ -19,8 +20,10 @@ struct GrantedDevice {
   int id = 0;
   std::uint64_t memory_limit = 0;  // Bytes, or 0 for none.
   int compute_percent = 0;
+  int weight = 0;  // 0 unless the container takes part in sharing the chip's time by weight and priority.
+  Priority priority = Priority::normal;
 
-  [[nodiscard]] bool is_limited() const { return memory_limit != 0 || compute_percent != 0; }
+  [[nodiscard]] bool is_limited() const { return memory_limit != 0 || compute_percent != 0 || weight != 0; }
   bool operator==(const GrantedDevice&) const = default;
 };
 

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <cstring>
 
+#include "abi/container_layout.hpp"
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
 #include "core/base/install.hpp"
 #include "core/base/root_dir.hpp"
 #include "core/oci/mounted_file.hpp"
-#include "libvnpu/container_layout.hpp"
 
 namespace vnpu {
 namespace {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "abi/priority.hpp"
 #include "core/oci/container.hpp"
 #include "core/request/values.hpp"
 
@@ -13,6 +14,9 @@ inline constexpr const char* devices_variable = "ASCEND_VISIBLE_DEVICES";
 inline constexpr const char* template_variable = "ASCEND_VNPU_SPECS";
 inline constexpr const char* memory_variable = "ASCEND_VNPU_MEMORY";
 inline constexpr const char* compute_variable = "ASCEND_VNPU_COMPUTE";
+inline constexpr const char* weight_variable = "ASCEND_VNPU_WEIGHT";
+inline constexpr const char* priority_variable = "ASCEND_VNPU_PRIORITY";
+inline constexpr const char* pool_variable = "ASCEND_VNPU_POOL";
 inline constexpr const char* options_variable = "ASCEND_RUNTIME_OPTIONS";
 inline constexpr const char* quota_variable = "NPU_MEM_QUOTA";
 
@@ -23,6 +27,9 @@ struct Request {
   std::string slice_template;        // A name, "auto", or empty for no new slice.
   std::vector<MemoryLimit> memory;   // From every source. The smallest holds, which depends on the chip.
   int compute_percent = 0;
+  int weight = 0;  // 0 if none was asked for.
+  std::optional<Priority> priority;
+  std::string pool;                     // Empty if none was named.
   bool from_annotation_of_pod = false;  // It said `scheduled`.
   bool memory_by_scheduler = false;
   bool compute_by_scheduler = false;

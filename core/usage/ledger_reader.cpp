@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "libvnpu/memory/ledger_format.hpp"
+#include "abi/ledger_format.hpp"
 
 namespace vnpu {
 namespace {

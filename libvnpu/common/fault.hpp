@@ -1,5 +1,7 @@
 #pragma once
 
+#include "abi/device_directory.hpp"
+
 namespace vnpu::limiter {
 
 // Why a limit cannot be enforced. Whatever it would have governed is then refused.
@@ -13,6 +15,11 @@ enum class Fault {
   too_many_devices,
   no_host_memory,
 };
+
+[[nodiscard]] constexpr Fault fault_of(DeviceDirectory::Lookup lookup) {
+  if (lookup == DeviceDirectory::Lookup::found) return Fault::none;
+  return lookup == DeviceDirectory::Lookup::full ? Fault::too_many_devices : Fault::ledger_damaged;
+}
 
 // The cause and the fix, for the user.
 [[nodiscard]] const char* describe(Fault fault);

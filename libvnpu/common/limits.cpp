@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "abi/container_layout.hpp"
 #include "libvnpu/common/file.hpp"
-#include "libvnpu/container_layout.hpp"
 
 namespace vnpu::limiter {
 namespace {

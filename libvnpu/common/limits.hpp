@@ -7,9 +7,9 @@
 #include <span>
 #include <string_view>
 
-namespace vnpu::limiter {
+#include "abi/device_directory.hpp"
 
-inline constexpr std::size_t max_devices = 64;
+namespace vnpu::limiter {
 
 // Zero means no limit.
 struct DeviceLimit {

@@ -5,9 +5,9 @@
 #include <array>
 #include <span>
 
-#include "core/driver/abi/cann.hpp"
-#include "core/driver/abi/dcmi.hpp"
-#include "core/driver/abi/hal.hpp"
+#include "abi/cann.hpp"
+#include "abi/dcmi.hpp"
+#include "abi/hal.hpp"
 
 // These moved from libdl to libc in glibc 2.34. Weak references without a version bind to either, and need
 // no libdl in a program that has none; such a program cannot have loaded the driver.

@@ -5,7 +5,7 @@
 
 #include <cerrno>
 
-#include "libvnpu/common/range_lock.hpp"
+#include "abi/range_lock.hpp"
 #include "libvnpu/common/truncation_guard.hpp"
 
 namespace vnpu::limiter {

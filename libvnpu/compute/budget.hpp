@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "libvnpu/common/device_directory.hpp"
+#include "abi/device_directory.hpp"
 #include "libvnpu/compute/clock.hpp"
 
 namespace vnpu::limiter {

@@ -2,8 +2,8 @@
 
 #include <pthread.h>
 
+#include "abi/container_layout.hpp"
 #include "libvnpu/compute/runtime_calls.hpp"
-#include "libvnpu/container_layout.hpp"
 
 namespace vnpu::limiter {
 namespace {

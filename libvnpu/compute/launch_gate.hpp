@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/driver/abi/cann.hpp"
+#include "abi/cann.hpp"
 #include "libvnpu/compute/meter_table.hpp"
 
 namespace vnpu::limiter {

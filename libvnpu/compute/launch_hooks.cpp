@@ -3,7 +3,7 @@
 
 #include <tuple>
 
-#include "core/driver/abi/cann.hpp"
+#include "abi/cann.hpp"
 #include "libvnpu/common/next_symbol.hpp"
 #include "libvnpu/compute/launch_gate.hpp"
 

@@ -1,6 +1,6 @@
 #include "libvnpu/compute/runtime_calls.hpp"
 
-#include "core/driver/abi/hal.hpp"
+#include "abi/hal.hpp"
 #include "libvnpu/common/next_symbol.hpp"
 
 namespace vnpu::limiter::runtime_calls {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "core/driver/abi/cann.hpp"
+#include "abi/cann.hpp"
 #include "libvnpu/compute/clock.hpp"
 
 // All that the cap asks of CANN. None of it waits for the device.

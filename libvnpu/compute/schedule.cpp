@@ -40,7 +40,7 @@ Fault Schedule::open_budget(std::uint32_t physical_id, Budget& budget) {
   }
   auto& contents = *static_cast<ScheduleContents*>(file_.contents());
   std::size_t account = 0;
-  const Fault fault = contents.devices.find_or_add(physical_id, account);
+  const Fault fault = fault_of(contents.devices.find_or_add(physical_id, account));
   if (fault == Fault::none) budget = Budget(contents.timelines[account], percent);
   return fault;
 }

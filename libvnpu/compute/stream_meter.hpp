@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "core/driver/abi/cann.hpp"
+#include "abi/cann.hpp"
 #include "libvnpu/compute/budget.hpp"
 #include "libvnpu/compute/cost_model.hpp"
 #include "libvnpu/compute/open_run.hpp"

@@ -1,6 +1,6 @@
 // npu-smi reads its memory columns from DCMI, which does not go through the HAL.
 
-#include "core/driver/abi/dcmi.hpp"
+#include "abi/dcmi.hpp"
 #include "libvnpu/common/next_symbol.hpp"
 #include "libvnpu/memory/limited_view.hpp"
 #include "libvnpu/memory/process_state.hpp"

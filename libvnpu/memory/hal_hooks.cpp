@@ -1,7 +1,7 @@
 // The HAL is the one boundary that every version of CANN crosses through the dynamic loader.
 // No lock is held while the driver runs: it calls these functions itself.
 
-#include "core/driver/abi/hal.hpp"
+#include "abi/hal.hpp"
 #include "libvnpu/common/next_symbol.hpp"
 #include "libvnpu/memory/limited_view.hpp"
 #include "libvnpu/memory/process_state.hpp"

@@ -70,7 +70,7 @@ Fault Ledger::claim_slot() {
 
 Fault Ledger::open_account(const DeviceLimit& limit, Account& account) {
   account.limit_pages = std::min(limit.memory_bytes / ledger_v1::page_bytes, ledger_v1::max_pages);
-  return contents().devices.find_or_add(limit.device, account.index);
+  return fault_of(contents().devices.find_or_add(limit.device, account.index));
 }
 
 Ledger::Answer Ledger::reserve(const Account& account, std::uint64_t pages) {

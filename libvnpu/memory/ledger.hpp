@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <optional>
 
+#include "abi/ledger_format.hpp"
+#include "libvnpu/common/fault.hpp"
+#include "libvnpu/common/limits.hpp"
 #include "libvnpu/common/shared_file.hpp"
-#include "libvnpu/memory/ledger_format.hpp"
 
 namespace vnpu::limiter {
 

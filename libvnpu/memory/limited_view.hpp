@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/driver/abi/dcmi.hpp"
-#include "core/driver/abi/hal.hpp"
+#include "abi/dcmi.hpp"
+#include "abi/hal.hpp"
 #include "libvnpu/memory/quota.hpp"
 
 // Turns the driver's figures for a chip into the container's: the limit as the total, and as free what is

@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "libvnpu/container_layout.hpp"
+#include "abi/container_layout.hpp"
 
 namespace vnpu::limiter {
 

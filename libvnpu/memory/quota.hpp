@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "core/driver/abi/hal.hpp"
+#include "abi/hal.hpp"
 #include "libvnpu/common/limits.hpp"
 #include "libvnpu/common/mutex.hpp"
 #include "libvnpu/memory/ledger.hpp"

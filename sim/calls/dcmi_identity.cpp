@@ -1,7 +1,7 @@
 // DCMI: which chips there are, what they are called and how they are connected.
 #include <algorithm>
 
-#include "core/driver/abi/dcmi.hpp"
+#include "abi/dcmi.hpp"
 #include "sim/calls/dcmi_handlers.hpp"
 
 namespace vnpu::sim::handlers {

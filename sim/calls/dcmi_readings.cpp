@@ -1,7 +1,7 @@
 // DCMI: memory, load, power and errors.
 #include <cmath>
 
-#include "core/driver/abi/dcmi.hpp"
+#include "abi/dcmi.hpp"
 #include "sim/calls/dcmi_handlers.hpp"
 
 namespace vnpu::sim::handlers {

@@ -1,5 +1,5 @@
 // DCMI: slices, share mode and the host-wide switches.
-#include "core/driver/abi/dcmi.hpp"
+#include "abi/dcmi.hpp"
 #include "sim/calls/dcmi_handlers.hpp"
 
 namespace vnpu::sim::handlers {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/driver/abi/dcmi.hpp"
+#include "abi/dcmi.hpp"
 #include "sim/calls/dcmi_handlers.hpp"
 
 namespace vnpu::sim {

@@ -1,7 +1,7 @@
 // The driver's half of the HAL. The library keeps a process's addresses and handles; here are only the sums.
 #include <algorithm>
 
-#include "core/driver/abi/hal.hpp"
+#include "abi/hal.hpp"
 #include "sim/calls/calls.hpp"
 
 namespace vnpu::sim {

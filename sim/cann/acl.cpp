@@ -2,7 +2,7 @@
 // library.
 #include <tuple>
 
-#include "core/driver/abi/cann.hpp"
+#include "abi/cann.hpp"
 
 namespace vnpu::cann {
 namespace {

@@ -21,7 +21,7 @@ struct Kernel {
 
 inline constexpr std::uint64_t stream_depth = 2048;
 
-// Codes of the runtime, beyond those in core/driver/abi/cann.hpp.
+// Codes of the runtime, beyond those in abi/cann.hpp.
 namespace runtime_code {
 inline constexpr std::int32_t event_has_no_time =
     107006;  // Not recorded, not reached, or made without a time line.

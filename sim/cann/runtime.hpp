@@ -1,8 +1,8 @@
 // Shared by the files of libruntime.so and by the AscendCL layer above it.
 #pragma once
 
-#include "core/driver/abi/cann.hpp"
-#include "core/driver/abi/hal.hpp"
+#include "abi/cann.hpp"
+#include "abi/hal.hpp"
 #include "sim/machine/models.hpp"
 
 namespace vnpu::cann {

@@ -1,8 +1,8 @@
 #include "sim/daemon/commands.hpp"
 
+#include "abi/dcmi.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
-#include "core/driver/abi/dcmi.hpp"
 #include "sim/calls/calls.hpp"
 #include "sim/cli/arguments.hpp"
 #include "sim/cli/setup.hpp"

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "abi/dcmi.hpp"
+#include "abi/hal.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
-#include "core/driver/abi/dcmi.hpp"
-#include "core/driver/abi/hal.hpp"
 #include "sim/calls/calls.hpp"
 #include "sim/cli/arguments.hpp"
 

@@ -8,9 +8,9 @@
 
 #include <algorithm>
 
+#include "abi/dcmi.hpp"
+#include "abi/hal.hpp"
 #include "core/base/error.hpp"
-#include "core/driver/abi/dcmi.hpp"
-#include "core/driver/abi/hal.hpp"
 #include "sim/calls/calls.hpp"
 #include "sim/daemon/peer.hpp"
 #include "sim/daemon/sockets.hpp"

@@ -18,7 +18,7 @@
 #include <cstdlib>
 #include <vector>
 
-#include "core/driver/abi/hal.hpp"
+#include "abi/hal.hpp"
 #include "sim/driver/process_state.hpp"
 
 namespace vnpu::sim {

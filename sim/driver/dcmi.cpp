@@ -1,11 +1,11 @@
 // libdcmi.so. Each function sends its arguments to the daemon under its own name and copies the answer out.
 #pragma GCC visibility push(default)
-#include "core/driver/abi/dcmi.hpp"
+#include "abi/dcmi.hpp"
 #pragma GCC visibility pop
 
 #include <tuple>
 
-#include "core/driver/abi/hal.hpp"
+#include "abi/hal.hpp"
 #include "sim/driver/channel.hpp"
 
 namespace vnpu::dcmi {

@@ -1,5 +1,5 @@
 // libascend_hal.so. Device memory is only counted: its addresses are unique, but nothing is behind them.
-#include "core/driver/abi/hal.hpp"
+#include "abi/hal.hpp"
 
 #include <sys/mman.h>
 

@@ -4,9 +4,9 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "abi/dcmi.hpp"
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
-#include "core/driver/abi/dcmi.hpp"
 #include "sim/install/manifest.hpp"
 
 namespace vnpu::sim {

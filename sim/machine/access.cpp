@@ -1,8 +1,8 @@
 // Who may open a chip: claims by mount namespace, and share mode.
 #include <algorithm>
 
-#include "core/driver/abi/dcmi.hpp"
-#include "core/driver/abi/hal.hpp"
+#include "abi/dcmi.hpp"
+#include "abi/hal.hpp"
 #include "sim/machine/machine.hpp"
 
 namespace vnpu::sim {

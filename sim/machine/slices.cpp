@@ -1,7 +1,7 @@
 // Hardware slices: ids, capacity and lifetime.
 #include <algorithm>
 
-#include "core/driver/abi/dcmi.hpp"
+#include "abi/dcmi.hpp"
 #include "sim/machine/machine.hpp"
 
 namespace vnpu::sim {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/driver/abi/cann.hpp"
+#include "abi/cann.hpp"
 
 namespace vnpu::demo {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/driver/abi/dcmi.hpp"
+#include "abi/dcmi.hpp"
 
 namespace vnpu::smi {
 

@@ -4,7 +4,7 @@
 
 #include <cstdio>
 
-#include "core/driver/abi/cann.hpp"
+#include "abi/cann.hpp"
 
 #define LOOK_UP(library, name) (reinterpret_cast<decltype(&vnpu::cann::name)>(dlsym(library, #name)))
 

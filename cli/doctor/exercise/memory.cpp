@@ -1,10 +1,10 @@
 #include <algorithm>
 
+#include "abi/cann.hpp"
 #include "cli/doctor/exercise/exercise.hpp"
 #include "cli/doctor/exercise/workload.hpp"
 #include "core/base/text.hpp"
 #include "core/base/waiting.hpp"
-#include "core/driver/abi/cann.hpp"
 
 namespace vnpu::doctor {
 namespace {

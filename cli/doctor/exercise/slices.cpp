@@ -1,8 +1,8 @@
+#include "abi/dcmi.hpp"
 #include "cli/doctor/exercise/exercise.hpp"
 #include "cli/doctor/exercise/guest.hpp"
 #include "cli/view/table.hpp"
 #include "core/base/waiting.hpp"
-#include "core/driver/abi/dcmi.hpp"
 #include "core/driver/child_driver.hpp"
 #include "core/driver/ids.hpp"
 

@@ -6,13 +6,13 @@
 #include <algorithm>
 #include <array>
 
+#include "abi/container_layout.hpp"
 #include "cli/doctor/exercise/guest.hpp"
 #include "core/base/files.hpp"
 #include "core/base/install.hpp"
 #include "core/base/text.hpp"
 #include "core/driver/driver_install.hpp"
 #include "core/plan/limiter.hpp"
-#include "libvnpu/container_layout.hpp"
 
 namespace vnpu::doctor {
 namespace {

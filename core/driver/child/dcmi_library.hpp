@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "core/driver/abi/dcmi.hpp"
+#include "abi/dcmi.hpp"
 
 // Names a DCMI function for DcmiLibrary::call, with the type from its declaration.
 #define DCMI(function) (::vnpu::DcmiFunction<decltype(::vnpu::dcmi::function)>{#function})

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <memory>
 
+#include "abi/ledger_format.hpp"
 #include "cli/configure/text/diff.hpp"
 #include "cli/configure/text/document.hpp"
 #include "core/base/files.hpp"
@@ -17,7 +18,6 @@
 #include "core/lease/lease.hpp"
 #include "core/plan/mount_list.hpp"
 #include "core/usage/ledger_reader.hpp"
-#include "libvnpu/memory/ledger_format.hpp"
 #include "tests/fuzz/targets/targets.hpp"
 
 namespace vnpu::fuzz {

@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "core/driver/abi/dcmi.hpp"
+#include "abi/dcmi.hpp"
 #include "core/driver/device_nodes.hpp"
 #include "core/driver/driver.hpp"
 #include "core/driver/ids.hpp"

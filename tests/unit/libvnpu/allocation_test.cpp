@@ -3,7 +3,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#include "libvnpu/container_layout.hpp"
+#include "abi/container_layout.hpp"
 #include "tests/unit/libvnpu/support/memory_test.hpp"
 
 namespace vnpu::test {

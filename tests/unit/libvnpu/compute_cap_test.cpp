@@ -5,9 +5,9 @@
 #include <thread>
 #include <tuple>
 
-#include "core/driver/abi/cann.hpp"
+#include "abi/cann.hpp"
+#include "abi/container_layout.hpp"
 #include "libvnpu/compute/budget.hpp"
-#include "libvnpu/container_layout.hpp"
 #include "tests/unit/libvnpu/fake/fake_stack.hpp"
 #include "tests/unit/libvnpu/fake/launch_functions.hpp"
 #include "tests/unit/libvnpu/support/container.hpp"

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <random>
 
-#include "libvnpu/memory/ledger_format.hpp"
+#include "abi/ledger_format.hpp"
 #include "tests/unit/libvnpu/support/memory_test.hpp"
 
 namespace vnpu::test {

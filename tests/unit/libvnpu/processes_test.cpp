@@ -8,7 +8,7 @@
 #include <random>
 #include <thread>
 
-#include "libvnpu/memory/ledger_format.hpp"
+#include "abi/ledger_format.hpp"
 #include "tests/unit/libvnpu/support/memory_test.hpp"
 
 namespace vnpu::test {

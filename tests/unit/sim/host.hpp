@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "core/driver/abi/dcmi.hpp"
-#include "core/driver/abi/hal.hpp"
+#include "abi/dcmi.hpp"
+#include "abi/hal.hpp"
 #include "sim/calls/calls.hpp"
 #include "sim/cli/setup.hpp"
 

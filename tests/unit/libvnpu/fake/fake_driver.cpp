@@ -4,9 +4,9 @@
 #include <vector>
 
 #pragma GCC visibility push(default)
-#include "core/driver/abi/dcmi.hpp"
+#include "abi/dcmi.hpp"
 #pragma GCC visibility pop
-#include "core/driver/abi/hal.hpp"
+#include "abi/hal.hpp"
 #include "tests/unit/libvnpu/fake/fake_stack.hpp"
 
 fake::State& fake::state() {

@@ -2,7 +2,7 @@
 #include <mutex>
 #include <utility>
 
-#include "core/driver/abi/cann.hpp"
+#include "abi/cann.hpp"
 #include "tests/unit/libvnpu/fake/fake_stack.hpp"
 
 namespace fake {

@@ -14,7 +14,7 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "libvnpu/container_layout.hpp"
+#include "abi/container_layout.hpp"
 
 namespace vnpu::test {
 namespace {

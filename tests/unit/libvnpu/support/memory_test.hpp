@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "core/driver/abi/hal.hpp"
+#include "abi/hal.hpp"
 #include "tests/unit/libvnpu/fake/fake_stack.hpp"
 #include "tests/unit/libvnpu/support/container.hpp"
 

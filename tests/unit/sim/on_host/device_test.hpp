@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "core/driver/abi/cann.hpp"
+#include "abi/cann.hpp"
 
 namespace vnpu::cann {
 

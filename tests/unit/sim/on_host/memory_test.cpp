@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "core/driver/abi/dcmi.hpp"
-#include "core/driver/abi/hal.hpp"
+#include "abi/dcmi.hpp"
+#include "abi/hal.hpp"
 #include "tests/unit/sim/on_host/device_test.hpp"
 
 namespace vnpu::cann {

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "libvnpu/common/device_directory.hpp"
-#include "libvnpu/common/range_lock.hpp"
+#include "abi/device_directory.hpp"
+#include "abi/range_lock.hpp"
 
 // Version 1 of the memory ledger. Containers outlive upgrades of the host's programs, which read it, so this
 // layout is fixed: a new one takes a new magic number and a namespace of its own.

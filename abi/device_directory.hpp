@@ -5,10 +5,9 @@
 #include <cstdint>
 #include <optional>
 
-#include "libvnpu/common/fault.hpp"
-#include "libvnpu/common/limits.hpp"
-
 namespace vnpu::limiter {
+
+inline constexpr std::size_t max_devices = 64;
 
 // A word of a shared file. Whoever reads one must expect any value.
 using SharedWord = std::atomic<std::uint64_t>;
@@ -17,19 +16,21 @@ static_assert(SharedWord::is_always_lock_free && sizeof(SharedWord) == 8);
 // Gives each device that a container uses an account number, the same in all its processes.
 class DeviceDirectory {
  public:
+  enum class Lookup { found, damaged, full };
+
   void initialise() {
     for (SharedWord& entry : entries_) entry.store(vacant, std::memory_order_relaxed);
   }
 
-  [[nodiscard]] Fault find_or_add(std::uint32_t device, std::size_t& account) {
+  [[nodiscard]] Lookup find_or_add(std::uint32_t device, std::size_t& account) {
     for (account = 0; account < max_devices; ++account) {
       std::uint64_t entry = vacant;
       if (entries_[account].compare_exchange_strong(entry, taken | device) || entry == (taken | device)) {
-        return Fault::none;
+        return Lookup::found;
       }
-      if (!device_in(entry)) return Fault::ledger_damaged;
+      if (!device_in(entry)) return Lookup::damaged;
     }
-    return Fault::too_many_devices;
+    return Lookup::full;
   }
 
   [[nodiscard]] std::optional<std::uint32_t> device_of(std::size_t account) const {
