@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/base/error.hpp"
+#include "core/driver/readings.hpp"
 #include "core/grant/host.hpp"
 
 // One look at the chips and at who uses them. It changes nothing and takes no lock.

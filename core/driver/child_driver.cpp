@@ -14,6 +14,7 @@
 #include "core/driver/driver_install.hpp"
 #include "core/driver/facts_json.hpp"
 #include "core/driver/ids.hpp"
+#include "core/driver/readings_json.hpp"
 
 namespace vnpu {
 namespace {

@@ -9,6 +9,8 @@
 
 namespace vnpu {
 
+struct ChipReadings;  // In core/driver/readings.hpp.
+
 // Everything that we ask of the Ascend driver. Each call throws an Error, a DriverError if the driver is at
 // fault.
 class Driver {

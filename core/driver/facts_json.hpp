@@ -17,8 +17,5 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChipLink, from, to, fabric)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Topology, links, dies_together)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Slice, id, template_name, used, memory_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChipSlices, slices, free_aicore, free_aicpu, free_memory_bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessMemory, pid, bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChipReadings, temperature, power_deciwatts, aicore_percent, vector_percent,
-                                   overall_percent, used_memory_bytes, processes, lists_processes)
 
 }  // namespace vnpu

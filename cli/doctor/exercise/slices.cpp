@@ -5,6 +5,7 @@
 #include "core/base/waiting.hpp"
 #include "core/driver/child_driver.hpp"
 #include "core/driver/ids.hpp"
+#include "core/driver/readings.hpp"
 
 namespace vnpu::doctor {
 namespace {

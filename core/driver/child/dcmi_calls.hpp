@@ -10,7 +10,6 @@ namespace vnpu {
 
 [[nodiscard]] Inventory query_inventory(const DcmiLibrary& dcmi);
 [[nodiscard]] Topology query_topology(const DcmiLibrary& dcmi);
-[[nodiscard]] ChipReadings query_readings(const DcmiLibrary& dcmi, const ChipAddress& chip);
 [[nodiscard]] ChipSlices query_slices(const DcmiLibrary& dcmi, const ChipAddress& chip);
 void create_vdevice(const DcmiLibrary& dcmi, const ChipAddress& chip, int id,
                     const std::string& template_name);

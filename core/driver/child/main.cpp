@@ -9,7 +9,9 @@
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
 #include "core/driver/child/dcmi_calls.hpp"
+#include "core/driver/child/readings.hpp"
 #include "core/driver/facts_json.hpp"
+#include "core/driver/readings_json.hpp"
 
 namespace vnpu {
 namespace {

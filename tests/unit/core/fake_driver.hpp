@@ -9,6 +9,7 @@
 #include "core/driver/device_nodes.hpp"
 #include "core/driver/driver.hpp"
 #include "core/driver/ids.hpp"
+#include "core/driver/readings.hpp"
 #include "tests/unit/core/support.hpp"
 
 namespace vnpu {
