@@ -1,11 +1,12 @@
 set(sim_folder lib/vnpu-sim)
 
 # Unity batches, since these are many small files with the same headers.
-file(GLOB sources CONFIGURE_DEPENDS machine/*.cpp calls/*.cpp daemon/*.cpp install/*.cpp)
-add_library(vnpu_sim_host STATIC ${sources} cli/arguments.cpp cli/setup.cpp)
-target_link_libraries(vnpu_sim_host PUBLIC vnpu_core)
+file(GLOB sources CONFIGURE_DEPENDS machine/*.cpp calls/*.cpp daemon/*.cpp install/*.cpp options/*.cpp)
+add_library(vnpu_sim_host STATIC ${sources})
+find_package(CLI11 2.1 REQUIRED)
+target_link_libraries(vnpu_sim_host PUBLIC vnpu_core PRIVATE CLI11::CLI11)
 set_target_properties(vnpu_sim_host PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-set_source_files_properties(daemon/status.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(daemon/status.cpp options/command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # These run for every kernel launched, so even a debug build optimises them.
 set_source_files_properties(machine/machine.cpp machine/timeline.cpp PROPERTIES COMPILE_OPTIONS -O2)
 

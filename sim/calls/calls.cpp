@@ -20,6 +20,14 @@ Reply answer(Machine& machine, Process& caller, const Request& request) {
   return reply;
 }
 
+std::optional<int> addressed_chip(Machine& machine, Process& caller, const Request& request) {
+  Payload unused;
+  const Call call{machine, caller, request, unused};
+  const int device =
+      is_dcmi_function(request.name()) ? addressed_dcmi_device(call) : addressed_hal_device(call);
+  return device < 0 ? std::nullopt : std::optional(machine.chip_of(device).id);
+}
+
 std::vector<std::string> function_names() {
   std::vector<std::string> names{"driver_open"};
   add_dcmi_names(names);

@@ -45,6 +45,9 @@ struct Call {
 
 [[nodiscard]] Reply answer(Machine& machine, Process& caller, const Request& request);
 
+// Returns the physical id of the chip that a request addresses, or nothing for a call to the whole host.
+[[nodiscard]] std::optional<int> addressed_chip(Machine& machine, Process& caller, const Request& request);
+
 // Every function that reaches the driver, and so can be counted and made to fail.
 [[nodiscard]] std::vector<std::string> function_names();
 
@@ -52,6 +55,9 @@ struct Call {
 
 [[nodiscard]] int answer_dcmi(Call& call);
 [[nodiscard]] int answer_hal(Call& call);
+// These return the device that the call addresses, or -1.
+[[nodiscard]] int addressed_dcmi_device(const Call& call);
+[[nodiscard]] int addressed_hal_device(const Call& call);
 void add_dcmi_names(std::vector<std::string>& names);
 void add_hal_names(std::vector<std::string>& names);
 

@@ -79,17 +79,31 @@ constexpr DcmiFunction dcmi_functions[] = {
     {"get_dcmi_version", "get_dcmi_version", host_wide, driver_version}};
 // clang-format on
 
-}  // namespace
-
-int answer_dcmi(Call& call) {
+// Returns null for a function that this model's version of DCMI does not have.
+const DcmiFunction* find_dcmi_function(const Call& call) {
   const std::string_view full_name = call.request.name();
   const bool v2 = full_name.starts_with("dcmiv2_");
-  if (v2 != (call.model().family == Family::ascend950)) return dcmi::kUnsupported;
+  if (v2 != (call.model().family == Family::ascend950)) return nullptr;
 
   const std::string_view name = full_name.substr(full_name.find('_') + 1);
   const auto* function = std::ranges::find(dcmi_functions, name, v2 ? &DcmiFunction::v2 : &DcmiFunction::v1);
-  if (name.empty() || function == std::end(dcmi_functions)) return dcmi::kUnsupported;
-  if (name != "init" && !call.request.dcmi_initialised) {
+  return name.empty() || function == std::end(dcmi_functions) ? nullptr : function;
+}
+
+}  // namespace
+
+int addressed_dcmi_device(const Call& call) {
+  const DcmiFunction* function = find_dcmi_function(call);
+  int device = -1;
+  const bool found =
+      function != nullptr && function->scope == per_chip && resolve(call, 0, device) == dcmi::kOk;
+  return found ? device : -1;
+}
+
+int answer_dcmi(Call& call) {
+  const DcmiFunction* function = find_dcmi_function(call);
+  if (function == nullptr) return dcmi::kUnsupported;
+  if (function->v1 != "init" && !call.request.dcmi_initialised) {
     return function->handler == card_list || function->handler == device_list ? dcmi::kInternalError
                                                                               : dcmi::kNotReady;
   }

@@ -159,6 +159,11 @@ int answer_hal(Call& call) {
   return function->handler(call);
 }
 
+int addressed_hal_device(const Call& call) {
+  const auto* function = std::ranges::find(hal_functions, call.request.name(), &HalFunction::name);
+  return function != std::end(hal_functions) && function->takes_logic_id ? call.device_at(call.arg(0)) : -1;
+}
+
 void add_hal_names(std::vector<std::string>& names) {
   for (const HalFunction& function : hal_functions) names.emplace_back(function.name);
 }

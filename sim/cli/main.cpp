@@ -8,32 +8,14 @@
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
-#include "sim/cli/setup.hpp"
 #include "sim/daemon/commands.hpp"
 #include "sim/daemon/sockets.hpp"
 #include "sim/install/driver_files.hpp"
 #include "sim/install/manifest.hpp"
+#include "sim/options/setup.hpp"
 
 namespace vnpu::sim {
 namespace {
-
-constexpr const char* usage =
-    R"(Simulates a host with Ascend NPUs: driver files, device nodes and the driver's behaviour.
-
-  vnpu-sim up [--model 910B3] [--chips 8] [--share all|CHIPS] [--prefix /usr/local/Ascend]
-              [--sparse] [--physical-ids LIST] [--card-ids LIST] [--renumber]
-              [--hccs-group N] [--install-for-all] [--driver-version TEXT]
-  vnpu-sim down
-  vnpu-sim models
-  vnpu-sim status [--json]
-  vnpu-sim fault FUNCTION fail[=CODE]|hang|crash|late=SECONDS [--times N] [--after N]
-  vnpu-sim fault clear|list
-  vnpu-sim slice create CHIP TEMPLATE [--id N]
-  vnpu-sim slice destroy ID [--force]
-  vnpu-sim set CHIPS|all health=N error=CODE temperature=C power=W utilization=N|auto share=on|off
-  vnpu-sim set host independent-dies|vm|vm-slices|slice-recovery|share-recovery=on|off
-  vnpu-sim reboot
-)";
 
 // Keeps two 'up' or 'down' commands apart. The folder's parent is locked, since 'down' removes the folder.
 UniqueFd lock_installation() {
@@ -87,8 +69,9 @@ void allow_many_callers() {
   Machine machine = make_machine(setup);
   machine.on_slice_change = [&](int id, bool exists) { nodes.set_slice(id, exists); };
   Server server(machine, std::move(driver), std::move(control));
-  server.run(
-      [&](const std::vector<std::string>& words) { return run_command(machine, server, nodes, words); });
+  server.run([&](const std::vector<std::string>& words) {
+    return run_command(machine, server, nodes, parse_command(words));
+  });
   ::_exit(0);
 }
 
@@ -97,7 +80,7 @@ void install_and_start(const Setup& setup) {
   const Nodes nodes(setup);
   nodes.announce();
   install_driver_files(setup);
-  nodes.make_fixed();
+  nodes.make_fixed(setup.chips);
   refresh_loader_cache();
   manifest::announce(setup.socket_path());
   manifest::announce(control_socket_path);
@@ -108,8 +91,8 @@ void install_and_start(const Setup& setup) {
   if (child == 0) serve(setup, nodes, std::move(driver), std::move(control));
 }
 
-void up(Arguments arguments) {
-  const Setup setup = parse_setup(arguments);
+void up(const Up& options) {
+  const Setup setup = make_setup(options);
   const UniqueFd lock = lock_installation();
   if (ask_daemon({"status"}))
     throw Error("cannot start the simulator", "it is already up", "run 'vnpu-sim down' first");
@@ -125,8 +108,7 @@ void up(Arguments arguments) {
   ::flock(lock.get(), LOCK_UN);
 }
 
-void down(const Arguments& arguments) {
-  arguments.finish();
+void down() {
   const UniqueFd lock = lock_installation();
   std::ignore = ask_daemon({"down"});
   uninstall();
@@ -144,26 +126,17 @@ std::string model_table() {
   return text;
 }
 
-void require_root_command(const std::string& verb) {
-  const std::vector<std::string> verbs{"up", "down", "status", "fault", "slice", "set", "reboot"};
-  if (std::ranges::count(verbs, verb) == 0)
-    throw Error("cannot run " + quote(verb), "there is no such command", "see 'vnpu-sim --help'");
+std::string run(const std::vector<std::string>& words) {
+  const Command command = parse_command(words);
+  if (const auto* print = std::get_if<PrintText>(&command)) return print->text;
+  if (std::holds_alternative<ListModels>(command)) return model_table();
+  const std::string& verb = words.front();
   if (::geteuid() != 0)
     throw Error("cannot run " + quote(verb), "only root may control the simulator", "use sudo");
-}
-
-std::string run(const std::vector<std::string>& words) {
-  if (words.empty() || words[0] == "help" || Arguments(words).flag("--help") || words[0] == "-h")
-    return usage;
-  const std::string& verb = words[0];
-  if (verb == "--version") return "vnpu-sim " VNPU_VERSION "\n";
-  if (verb == "models") return model_table();
-  require_root_command(verb);
-  const Arguments rest({words.begin() + 1, words.end()});
-  if (verb == "up") {
-    up(rest);
-  } else if (verb == "down") {
-    down(rest);
+  if (const auto* options = std::get_if<Up>(&command)) {
+    up(*options);
+  } else if (std::holds_alternative<Down>(command)) {
+    down();
   } else if (const std::optional<std::string> output = ask_daemon(words)) {
     return *output;
   } else {

@@ -4,30 +4,37 @@
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 #include "sim/calls/calls.hpp"
-#include "sim/cli/arguments.hpp"
-#include "sim/cli/setup.hpp"
 #include "sim/daemon/status.hpp"
+#include "sim/options/setup.hpp"
+#include "sim/options/values.hpp"
 
 namespace vnpu::sim {
 namespace {
 
-std::string fault_command(Server& server, Arguments& arguments) {
-  const auto times = arguments.option("--times");
-  const auto after = arguments.option("--after");
-  const std::string function = arguments.operand("function");
-  if (function == "list" || function == "clear") {
-    arguments.finish();
-    if (function == "list") return join(function_names(), "\n") + "\n";
-    server.faults().clear();
-    server.release_hung_calls();
-    return "";
-  }
-  Fault fault = parse_fault(function, arguments.operand("fault"));
-  if (times) fault.times = parse_number(*times, "--times", 1, INT32_MAX);
-  if (after) fault.after = parse_number(*after, "--after", 0, INT32_MAX);
-  arguments.finish();
-  server.faults().set(function, fault);
-  return "";
+CallFilter make_filter(const Machine& machine, const OptionalText& function, const OptionalText& chips) {
+  if (function) require_function(*function);
+  return {function, chips ? std::optional(select_chips(machine.chips, *chips)) : std::nullopt};
+}
+
+void set_fault(const Machine& machine, Server& server, const SetFault& command) {
+  if (command.behaviour.empty())
+    throw Error("bad usage", "a fault needs a FUNCTION and a BEHAVIOUR", "see 'vnpu-sim fault --help'");
+  Fault fault = parse_fault(command.function, command.behaviour);
+  fault.calls = make_filter(machine, command.function, command.chips);
+  if (command.times) fault.times = parse_number(*command.times, "--times", 1, INT32_MAX);
+  if (command.after) fault.after = parse_number(*command.after, "--after", 0, INT32_MAX);
+  server.faults().set(fault);
+}
+
+void release_calls(Server& server, const CallFilter& filter) {
+  server.faults().end_holds(filter);
+  server.release_held_calls(filter);
+}
+
+void clear_faults(Server& server) {
+  server.faults().clear();
+  server.release_hung_calls();
+  server.release_held_calls({});
 }
 
 Error creation_error(const Machine& machine, int chip, const std::string& name, int code) {
@@ -45,11 +52,10 @@ Error creation_error(const Machine& machine, int chip, const std::string& name, 
           fmt::format("use {} to {}", first, first + machine.model.slice_slots() - 1)};
 }
 
-std::string create_slice_command(Machine& machine, Arguments& arguments) {
-  const auto wanted = arguments.option("--id");
-  const std::vector<int> chips = select_chips(machine.chips, arguments.operand("chip"));
-  const std::string name = arguments.operand("template");
-  arguments.finish();
+std::string create_slice_command(Machine& machine, const CreateSlice& command) {
+  const OptionalText& wanted = command.id;
+  const std::string& name = command.template_name;
+  const std::vector<int> chips = select_chips(machine.chips, command.chip);
   if (chips.size() != 1)
     throw Error("cannot create a slice on chips " + join(chips), "a slice has one chip", "name one");
   auto id =
@@ -59,26 +65,16 @@ std::string create_slice_command(Machine& machine, Arguments& arguments) {
   return fmt::format("{}\n", id);
 }
 
-std::string destroy_slice_command(Machine& machine, Arguments& arguments) {
-  const bool force = arguments.flag("--force");
-  const std::int64_t id = parse_number(arguments.operand("slice id"), "slice id", 0, INT32_MAX);
-  arguments.finish();
+void destroy_slice_command(Machine& machine, const DestroySlice& command) {
+  const std::int64_t id = parse_number(command.id, "slice id", 0, INT32_MAX);
   const std::string what = fmt::format("cannot destroy slice {}", id);
   const Slice* slice = machine.find_slice(id);
   if (slice == nullptr) throw Error(what, "there is none", "see 'vnpu-sim status'");
-  if (force) {
+  if (command.force) {
     machine.remove_slice(slice->id);
   } else if (machine.destroy_slice(slice->chip, slice->id) != dcmi::kOk) {
     throw Error(what, "a container uses it", "stop the container, or add --force");
   }
-  return "";
-}
-
-std::string slice_command(Machine& machine, Arguments& arguments) {
-  const std::string verb = arguments.operand("word 'create' or 'destroy'");
-  if (verb == "create") return create_slice_command(machine, arguments);
-  if (verb == "destroy") return destroy_slice_command(machine, arguments);
-  throw Error("cannot run slice " + quote(verb), "it is unknown", "use create or destroy");
 }
 
 void set_chip(Machine& machine, Chip& chip, const std::string& key, const std::string& value) {
@@ -93,9 +89,11 @@ void set_chip(Machine& machine, Chip& chip, const std::string& key, const std::s
   } else if (key == "utilization") {
     chip.utilization =
         value == "auto" ? std::nullopt : std::optional(static_cast<int>(parse_number(value, key, 0, 100)));
+  } else if (key == "present") {
+    chip.present = parse_switch(value, key);
   } else if (key != "share") {
     throw Error("cannot set " + quote(key), "a chip has no such setting",
-                "use health, error, temperature, power, utilization or share");
+                "use health, error, temperature, power, utilization, present or share");
   } else if (machine.set_shared(chip.id, parse_switch(value, key)) != dcmi::kOk) {
     throw Error(fmt::format("cannot change share mode of chip {}", chip.id), "a container holds it",
                 "stop the container first");
@@ -115,10 +113,9 @@ void set_host(HostSettings& settings, const std::string& key, const std::string&
   *switches.at(key) = parse_switch(value, key);
 }
 
-void apply_settings(Machine& machine, Arguments& arguments) {
-  const std::string target = arguments.operand("chip");
-  do {
-    const std::string setting = arguments.operand("KEY=VALUE");
+void apply_settings(Machine& machine, const ChangeSettings& command) {
+  const std::string& target = command.target;
+  for (const std::string& setting : command.settings) {
     const std::string key = setting.substr(0, setting.find('='));
     const std::string value = setting.substr(std::min(key.size() + 1, setting.size()));
     if (target == "host") {
@@ -127,44 +124,57 @@ void apply_settings(Machine& machine, Arguments& arguments) {
       for (const int id : select_chips(machine.chips, target))
         set_chip(machine, *machine.find_chip(id), key, value);
     }
-  } while (!arguments.empty());
+  }
 }
 
-// All of the settings, or none.
-std::string set_command(Machine& machine, Arguments& arguments) {
+void set_slice_nodes(const Machine& machine, const Nodes& nodes, const Chip& chip) {
+  for (const Slice& slice : machine.slices_on(chip.id)) nodes.set_slice(slice.id, chip.present);
+}
+
+// Either all of the settings take effect, or none does.
+void change_settings(Machine& machine, const Nodes& nodes, const ChangeSettings& command) {
   const std::vector<Chip> chips = machine.chips;
   const HostSettings settings = machine.settings;
   try {
-    apply_settings(machine, arguments);
+    apply_settings(machine, command);
   } catch (const Error&) {
     machine.chips = chips;
     machine.settings = settings;
     throw;
   }
-  return "";
+  for (const Chip& chip : machine.chips) {
+    if (chip.present == chips[chip.position].present) continue;
+    nodes.set_chip(chip.id, chip.present);
+    set_slice_nodes(machine, nodes, chip);
+  }
 }
 
-void reboot(Machine& machine, Server& server, const Nodes& nodes) {
+void reboot(Machine& machine, Server& server, const Nodes& nodes, const Reboot& command) {
+  const std::vector<int> late =
+      command.late_chips ? select_chips(machine.chips, *command.late_chips) : std::vector<int>{};
   server.disconnect_all();
   machine.reboot();
-  nodes.make_fixed();
-  for (const auto& [id, slice] : machine.slices()) nodes.set_slice(id, true);
+  for (Chip& chip : machine.chips) chip.present = std::ranges::count(late, chip.id) == 0;
+  nodes.make_fixed(machine.chips);
+  for (const Chip& chip : machine.chips) set_slice_nodes(machine, nodes, chip);
 }
 
 }  // namespace
 
-std::string run_command(Machine& machine, Server& server, const Nodes& nodes,
-                        const std::vector<std::string>& words) {
-  Arguments arguments(words);
-  const std::string verb = arguments.operand("command");
-  if (verb == "fault") return fault_command(server, arguments);
-  if (verb == "slice") return slice_command(machine, arguments);
-  if (verb == "set") return set_command(machine, arguments);
-  const bool json = verb == "status" && arguments.flag("--json");
-  arguments.finish();
-  if (verb == "status") return json ? status_json(machine, server) : status_text(machine);
-  if (verb == "reboot") reboot(machine, server, nodes);
-  if (verb == "down") server.stop();
+std::string run_command(Machine& machine, Server& server, const Nodes& nodes, const Command& command) {
+  if (const auto* status = std::get_if<ShowStatus>(&command))
+    return status->json ? status_json(machine, server) : status_text(machine);
+  if (const auto* create = std::get_if<CreateSlice>(&command)) return create_slice_command(machine, *create);
+  if (std::holds_alternative<ListFaultFunctions>(command)) return join(function_names(), "\n") + "\n";
+
+  if (const auto* destroy = std::get_if<DestroySlice>(&command)) destroy_slice_command(machine, *destroy);
+  if (const auto* fault = std::get_if<SetFault>(&command)) set_fault(machine, server, *fault);
+  if (const auto* release = std::get_if<ReleaseCalls>(&command))
+    release_calls(server, make_filter(machine, release->function, release->chips));
+  if (std::holds_alternative<ClearFaults>(command)) clear_faults(server);
+  if (const auto* change = std::get_if<ChangeSettings>(&command)) change_settings(machine, nodes, *change);
+  if (const auto* options = std::get_if<Reboot>(&command)) reboot(machine, server, nodes, *options);
+  if (std::holds_alternative<Down>(command)) server.stop();
   return "";
 }
 

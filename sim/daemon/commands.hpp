@@ -2,16 +2,16 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "sim/daemon/server.hpp"
 #include "sim/install/nodes.hpp"
 #include "sim/machine/machine.hpp"
+#include "sim/options/command_line.hpp"
 
 namespace vnpu::sim {
 
 // Returns what to print.
 [[nodiscard]] std::string run_command(Machine& machine, Server& server, const Nodes& nodes,
-                                      const std::vector<std::string>& words);
+                                      const Command& command);
 
 }  // namespace vnpu::sim

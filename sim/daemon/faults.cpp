@@ -8,18 +8,10 @@
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 #include "sim/calls/calls.hpp"
-#include "sim/cli/arguments.hpp"
+#include "sim/options/values.hpp"
 
 namespace vnpu::sim {
 namespace {
-
-void require_function(const std::string& function) {
-  const std::vector<std::string> names = function_names();
-  if (std::ranges::count(names, function) != 0) return;
-  const std::optional<std::string> likely = closest(function, names);
-  throw Error("cannot set a fault on " + quote(function), "no such function reaches the driver",
-              likely ? "did you mean " + *likely + "?" : "see 'vnpu-sim fault list'");
-}
 
 std::int64_t parse_delay(const std::string& text) {
   char* end = nullptr;
@@ -32,10 +24,24 @@ std::int64_t parse_delay(const std::string& text) {
 
 }  // namespace
 
+bool CallFilter::matches(const std::string& called, std::optional<int> chip) const {
+  return (!function || *function == called) && (!chips || (chip && std::ranges::count(*chips, *chip) != 0));
+}
+
+void require_function(const std::string& function) {
+  const std::vector<std::string> names = function_names();
+  if (std::ranges::count(names, function) != 0) return;
+  const std::optional<std::string> likely = closest(function, names);
+  throw Error("cannot set a fault on " + quote(function), "no such function reaches the driver",
+              likely ? "did you mean " + *likely + "?" : "see 'vnpu-sim fault list'");
+}
+
 Fault parse_fault(const std::string& function, std::string_view behaviour) {
   require_function(function);
   if (behaviour == "hang") return {.kind = Fault::Kind::hang};
   if (behaviour == "crash") return {.kind = Fault::Kind::crash};
+  if (behaviour == "hold") return {.kind = Fault::Kind::hold};
+  if (behaviour == "hold-reply") return {.kind = Fault::Kind::hold_reply};
   if (behaviour == "fail")
     return {.code = is_dcmi_function(function) ? dcmi::kInternalError : hal::inner_error};
   if (behaviour.starts_with("fail=")) {
@@ -45,13 +51,32 @@ Fault parse_fault(const std::string& function, std::string_view behaviour) {
     return {.kind = Fault::Kind::late, .delay_ns = parse_delay(std::string(behaviour.substr(5)))};
   }
   throw Error("cannot set fault " + quote(behaviour), "it is unknown",
-              "use fail, fail=CODE, hang, crash or late=SECONDS");
+              "use fail, fail=CODE, hang, crash, late=SECONDS, hold or hold-reply");
 }
 
-std::optional<Fault> Faults::strike(const std::string& function) {
-  const auto found = faults_.find(function);
-  if (found == faults_.end() || found->second.times == 0) return std::nullopt;
-  Fault& fault = found->second;
+void Faults::set(const Fault& fault) {
+  std::erase_if(faults_, [&](const Fault& old) { return old.calls == fault.calls; });
+  faults_.insert(fault.calls.chips ? faults_.begin() : faults_.end(), fault);
+}
+
+void Faults::end_holds(const CallFilter& released) {
+  for (Fault& fault : faults_) {
+    if (fault.kind != Fault::Kind::hold && fault.kind != Fault::Kind::hold_reply) continue;
+    if (released.function && released.function != fault.calls.function) continue;
+    if (!released.chips) {
+      fault.times = 0;
+    } else if (fault.calls.chips) {
+      std::erase_if(*fault.calls.chips,
+                    [&](int chip) { return std::ranges::count(*released.chips, chip) != 0; });
+    }
+  }
+}
+
+std::optional<Fault> Faults::strike(const std::string& function, std::optional<int> chip) {
+  const auto found = std::ranges::find_if(
+      faults_, [&](const Fault& fault) { return fault.times != 0 && fault.calls.matches(function, chip); });
+  if (found == faults_.end()) return std::nullopt;
+  Fault& fault = *found;
   if (fault.after > 0) {
     --fault.after;
     return std::nullopt;

@@ -2,34 +2,50 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace vnpu::sim {
 
+// This selects calls by their function and by the chip that they address.
+struct CallFilter {
+  std::optional<std::string> function;    // Without one, every function matches.
+  std::optional<std::vector<int>> chips;  // Without a list, every call matches, also one for the whole host.
+
+  [[nodiscard]] bool matches(const std::string& called, std::optional<int> chip) const;
+  bool operator==(const CallFilter&) const = default;
+};
+
 struct Fault {
-  enum class Kind { fail, hang, crash, late };
+  enum class Kind { fail, hang, crash, late, hold, hold_reply };
   Kind kind = Kind::fail;
   int code = 0;
   std::int64_t delay_ns = 0;
-  std::int64_t after = 0;   // Calls to let through first.
-  std::int64_t times = -1;  // Negative for every call.
+  std::int64_t after = 0;   // This many calls pass first.
+  std::int64_t times = -1;  // A negative count strikes every call.
+  CallFilter calls;
 };
 
-// From "fail", "fail=CODE", "hang", "crash" or "late=SECONDS". Refuses an unknown function.
+// Refuses a function that does not reach the driver.
+void require_function(const std::string& function);
+
+// Reads "fail", "fail=CODE", "hang", "crash", "late=SECONDS", "hold" or "hold-reply".
 [[nodiscard]] Fault parse_fault(const std::string& function, std::string_view behaviour);
 
 class Faults {
  public:
-  void set(const std::string& function, const Fault& fault) { faults_[function] = fault; }
+  // Replaces the fault that has the same function and chips.
+  void set(const Fault& fault);
   void clear() { faults_.clear(); }
-  // The fault that strikes this call, if one does.
-  [[nodiscard]] std::optional<Fault> strike(const std::string& function);
+  // Stops holding the calls that the filter selects.
+  void end_holds(const CallFilter& released);
+  // Returns the fault that strikes this call, if one does. A fault for its chip goes before a general one.
+  [[nodiscard]] std::optional<Fault> strike(const std::string& function, std::optional<int> chip);
 
  private:
-  std::map<std::string, Fault> faults_;
+  std::vector<Fault> faults_;
 };
 
 }  // namespace vnpu::sim

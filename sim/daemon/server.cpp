@@ -152,6 +152,7 @@ void Server::disconnect(int fd) {
 void Server::disconnect_all() {
   while (!connections_.empty()) disconnect(connections_.begin()->first);
   late_calls_.clear();
+  held_calls_.clear();
 }
 
 void Server::receive(const std::shared_ptr<Connection>& connection) {
@@ -164,11 +165,22 @@ void Server::receive(const std::shared_ptr<Connection>& connection) {
   const std::string function(request.name());
   static const std::vector<std::string> known = function_names();
   if (call_counts_.contains(function) || std::ranges::count(known, function) != 0) ++call_counts_[function];
-  const std::optional<Fault> fault = faults_.strike(function);
+  if (function == "task_ring" && connection->process) {
+    const UniqueFd ring = make_ring(*connection->process);
+    return send_reply(fd, {.code = ring ? hal::ok : hal::inner_error}, ring.get());
+  }
+  const std::optional<int> chip =
+      connection->process ? addressed_chip(machine_, *connection->process, request) : std::nullopt;
+  const std::optional<Fault> fault = faults_.strike(function, chip);
   if (!fault) {
-    execute(*connection, request);
+    send_reply(fd, execute(*connection, request));
   } else if (fault->kind == Fault::Kind::late) {
     late_calls_.emplace(monotonic_ns() + fault->delay_ns, LateCall{connection, request});
+  } else if (fault->kind == Fault::Kind::hold) {
+    held_calls_.push_back({{function, chip, connection->pid}, connection, request, std::nullopt});
+  } else if (fault->kind == Fault::Kind::hold_reply) {
+    held_calls_.push_back(
+        {{function, chip, connection->pid}, connection, request, execute(*connection, request)});
   } else if (fault->kind == Fault::Kind::hang) {
     connection->hung_in = function;
   } else {
@@ -176,22 +188,15 @@ void Server::receive(const std::shared_ptr<Connection>& connection) {
   }
 }
 
-void Server::execute(Connection& connection, const Request& request) {
-  const int fd = connection.socket.get();
+Reply Server::execute(Connection& connection, const Request& request) {
   try {
-    if (request.name() == "driver_open" || request.name() == "driver_join") {
-      send_reply(fd, {.code = open_driver(connection, request)});
-    } else if (!connection.process) {
-      send_reply(fd, {.code = failure_code(request.name())});
-    } else if (request.name() == "task_ring") {
-      const UniqueFd ring = make_ring(*connection.process);
-      send_reply(fd, {.code = ring ? hal::ok : hal::inner_error}, ring.get());
-    } else {
-      send_reply(fd, answer(machine_, *connection.process, request));
-    }
+    if (request.name() == "driver_open" || request.name() == "driver_join")
+      return {.code = open_driver(connection, request)};
+    if (!connection.process) return {.code = failure_code(request.name())};
+    return answer(machine_, *connection.process, request);
   } catch (const std::exception&) {
-    // Such as a slice's node that cannot be made. One call fails; the driver lives on.
-    send_reply(fd, {.code = failure_code(request.name())});
+    // For example, a slice's device node cannot be made. That call fails, and the driver lives on.
+    return {.code = failure_code(request.name())};
   }
 }
 
@@ -215,7 +220,27 @@ int Server::open_driver(Connection& connection, const Request& request) {
 void Server::run_late_calls() {
   while (!late_calls_.empty() && late_calls_.begin()->first <= monotonic_ns()) {
     const auto due = late_calls_.extract(late_calls_.begin());
-    execute(*due.mapped().connection, due.mapped().request);
+    Connection& connection = *due.mapped().connection;
+    send_reply(connection.socket.get(), execute(connection, due.mapped().request));
+  }
+}
+
+std::vector<HeldCallInfo> Server::held_calls() const {
+  std::vector<HeldCallInfo> calls;
+  calls.reserve(held_calls_.size());
+  for (const HeldCall& call : held_calls_) calls.push_back(call.info);
+  return calls;
+}
+
+// Like a late call, a held call takes effect even if its caller has died.
+void Server::release_held_calls(const CallFilter& filter) {
+  for (HeldCall& call : std::exchange(held_calls_, {})) {
+    if (filter.matches(call.info.function, call.info.chip)) {
+      send_reply(call.connection->socket.get(),
+                 call.reply ? *call.reply : execute(*call.connection, call.request));
+    } else {
+      held_calls_.push_back(std::move(call));
+    }
   }
 }
 

@@ -14,6 +14,12 @@
 
 namespace vnpu::sim {
 
+struct HeldCallInfo {
+  std::string function;
+  std::optional<int> chip;
+  int pid = 0;
+};
+
 class Server {
  public:
   // Takes a command's words and returns what to print. May throw.
@@ -30,7 +36,10 @@ class Server {
   [[nodiscard]] std::size_t late_calls() const { return late_calls_.size(); }
   // Ends every hung call with a timeout.
   void release_hung_calls();
-  // Cuts every caller off and forgets the late calls.
+  // Returns the calls that wait for release_held_calls, oldest first.
+  [[nodiscard]] std::vector<HeldCallInfo> held_calls() const;
+  void release_held_calls(const CallFilter& filter);
+  // Cuts every caller off and forgets the late and held calls.
   void disconnect_all();
 
  private:
@@ -46,6 +55,12 @@ class Server {
     std::shared_ptr<Connection> connection;
     Request request;
   };
+  struct HeldCall {
+    HeldCallInfo info;
+    std::shared_ptr<Connection> connection;
+    Request request;
+    std::optional<Reply> reply;  // It is set if the call has taken effect and only its reply is held.
+  };
 
   void watch(int fd) const;
   void serve_once(const CommandHandler& handler);
@@ -54,7 +69,7 @@ class Server {
   void accept_command(const CommandHandler& handler);
   void disconnect(int fd);
   void receive(const std::shared_ptr<Connection>& connection);
-  void execute(Connection& connection, const Request& request);
+  [[nodiscard]] Reply execute(Connection& connection, const Request& request);
   [[nodiscard]] int open_driver(Connection& connection, const Request& request);
   void run_late_calls();
 
@@ -65,6 +80,7 @@ class Server {
   Faults faults_;
   std::map<int, std::shared_ptr<Connection>> connections_;
   std::multimap<std::int64_t, LateCall> late_calls_;
+  std::vector<HeldCall> held_calls_;
   std::map<std::string, std::uint64_t> call_counts_;
   bool running_ = true;
 };

@@ -22,6 +22,7 @@ Json chip_json(Machine& machine, const Chip& chip) {
   return {{"id", chip.id},
           {"card", chip.card},
           {"logic_id", chip.position},
+          {"present", chip.present},
           {"shared", chip.shared},
           {"health", chip.health},
           {"temperature", chip.temperature},
@@ -82,12 +83,17 @@ std::string status_json(Machine& machine, const Server& server) {
               {"calls", server.call_counts()},
               {"hung_calls", server.hung_calls()},
               {"late_calls", server.late_calls()}};
-  for (const char* list : {"chips", "slices", "containers", "processes"}) status[list] = Json::array();
+  for (const char* list : {"chips", "slices", "containers", "processes", "held_calls"})
+    status[list] = Json::array();
   for (const Chip& chip : machine.chips) status["chips"].push_back(chip_json(machine, chip));
   for (const auto& [id, slice] : machine.slices()) status["slices"].push_back(slice_json(machine, slice));
   for (const auto& container : machine.containers())
     status["containers"].push_back(container_json(*container));
   for (const auto& process : machine.processes()) add_process_json(status["processes"], *process);
+  for (const HeldCallInfo& call : server.held_calls()) {
+    status["held_calls"].push_back(
+        {{"function", call.function}, {"chip", call.chip ? Json(*call.chip) : Json()}, {"pid", call.pid}});
+  }
   return dump_json(status, 2) + "\n";
 }
 

@@ -1,7 +1,7 @@
 // The files of a driver installation, at their real paths.
 #pragma once
 
-#include "sim/cli/setup.hpp"
+#include "sim/options/setup.hpp"
 
 namespace vnpu::sim {
 

@@ -4,6 +4,8 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "abi/dcmi.hpp"
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
@@ -68,8 +70,20 @@ void Nodes::announce() const {
   for (const int id : possible_slices_) manifest::announce(slice_path(id));
 }
 
-void Nodes::make_fixed() const {
-  for (const Node& node : fixed_) make(node);
+void Nodes::make_fixed(const std::vector<Chip>& chips) const {
+  for (const Chip& chip : chips) set_chip(chip.id, chip.present);
+  for (const Node& node : fixed_) {
+    if (node.minor >= first_control_minor) make(node);
+  }
+}
+
+void Nodes::set_chip(int id, bool exists) const {
+  const Node& node = *std::ranges::find(fixed_, static_cast<unsigned>(id), &Node::minor);
+  if (exists) {
+    make(node);
+  } else {
+    ::unlink(node.path.c_str());
+  }
 }
 
 void Nodes::set_slice(int id, bool exists) const {

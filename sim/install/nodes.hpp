@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/cli/setup.hpp"
+#include "sim/options/setup.hpp"
 
 namespace vnpu::sim {
 
@@ -16,8 +16,9 @@ class Nodes {
 
   // Enters every node in the manifest, those of all possible slices included.
   void announce() const;
-  // Makes the chips' and the control nodes afresh.
-  void make_fixed() const;
+  // Makes the control nodes and the nodes of the present chips afresh.
+  void make_fixed(const std::vector<Chip>& chips) const;
+  void set_chip(int id, bool exists) const;
   void set_slice(int id, bool exists) const;
 
  private:

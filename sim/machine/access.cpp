@@ -33,7 +33,9 @@ int Machine::admit(const std::shared_ptr<Process>& process) {
   if (!process->nodes.manager || process->nodes.chip_refused) return hal::inner_error;
   Container& container = *process->container;
   if (process->exempt) {
-    for (const Chip& chip : chips) process->devices.push_back(chip.id);
+    for (const Chip& chip : chips) {
+      if (chip.present) process->devices.push_back(chip.id);
+    }
   } else {
     if (const int status = claim(container, process->nodes); status != hal::ok) return status;
     process->devices = container.devices;

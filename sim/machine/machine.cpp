@@ -49,7 +49,8 @@ const Chip& Machine::chip_of(int device) const {
 }
 
 bool Machine::exists(int device) const {
-  return slices_.contains(device) || std::ranges::find(chips, device, &Chip::id) != chips.end();
+  const bool known = slices_.contains(device) || std::ranges::find(chips, device, &Chip::id) != chips.end();
+  return known && chip_of(device).present;
 }
 
 void Machine::reboot() {

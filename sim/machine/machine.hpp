@@ -22,7 +22,8 @@ inline constexpr std::size_t max_claiming_containers = 128;
 struct Chip {
   int id = 0;
   int card = 0;
-  int position = 0;  // Among all chips, which is also its logic id on the host.
+  int position = 0;     // Among all chips, which is also its logic id on the host.
+  bool present = true;  // An absent chip has no device node, and the driver does not list it.
   bool shared = false;
   std::uint32_t health = 0;
   std::uint32_t error_code = 0;

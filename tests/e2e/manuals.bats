@@ -38,7 +38,7 @@ completions() { # word... current-word
 }
 
 @test "the simulator's man page has every command and flag" {
-  mapfile -t wanted < <(vnpu-sim --help | grep -oP -- '--[a-z-]+|^\s*(usage: )?vnpu-sim \K[a-z]+' | sort -u)
+  mapfile -t wanted < <(vnpu-sim --help | grep -oP -- '--[a-z-]+|^ *\K[a-z]+$' | grep -vx -e --help -e --version | sort -u)
   assert_contains "${wanted[*]}" --model reboot
   assert_contains "$(page vnpu-sim)" "${wanted[@]}"
 }

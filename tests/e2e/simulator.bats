@@ -87,7 +87,7 @@ CASES
 @test "mistakes get one line and change nothing" {
   while IFS='|' read -r words message; do
     # shellcheck disable=SC2086
-    run sim $words </dev/null
+    run -1 sim $words </dev/null
     assert_failure_with "$message"
     assert_equal "${#lines[@]}" 1
   done <<'CASES'
@@ -101,6 +101,10 @@ slice create 0 vir01|choose from vir05_1c_16g, vir10_3c_32g
 slice destroy 100|there is none
 set 0 health=2 colour=red|no such setting
 status --yaml|--yaml
+fault dcmi_init|needs a FUNCTION and a BEHAVIOUR
+fault dcmi_init hold --chip 9|has chips 0, 1, 2, 3
+slice create 0|TEMPLATE is required
+restart|restart
 CASES
   prints 0 sim_status '.chips[0].health'
 }
@@ -198,6 +202,83 @@ CASES
   lab_sh 'npu-smi set -t create-vnpu -i 0 -c 0 -f vir10_3c_32g &
     until vnpu-sim status --json | grep dcmi_create_vdevice; do sleep 0.02; done; kill -KILL $! || true'
   wait_until prints "0 vir10_3c_32g" slices
+}
+
+create_slice_on() { lab npu-smi set -t create-vnpu -i "$1" -c 0 -f vir10_3c_32g; } # card
+
+@test "a held call on one chip waits for its release, and takes effect although its caller has been killed" {
+  sim fault dcmi_create_vdevice hold --chip 1
+  create_slice_on 1 &
+  wait_until_held dcmi_create_vdevice
+  prints 1 sim_status '.held_calls[0].chip'
+  create_slice_on 2
+  lab kill -KILL "$(sim_status '.held_calls[0].pid')"
+  refute wait $!
+  sim fault release dcmi_init
+  sim fault release --chip 2
+  prints 132 slice_ids
+  sim fault release dcmi_create_vdevice
+  prints '116 132' slice_ids
+  create_slice_on 1
+}
+
+@test "a call with a held reply has taken effect, and returns when faults are cleared" {
+  sim fault dcmi_create_vdevice hold-reply
+  create_slice_on 0 &
+  wait_until_held dcmi_create_vdevice
+  prints 100 slice_ids
+  sim fault clear
+  wait $!
+  prints 100 slice_ids
+}
+
+@test "chips have their own faults, which go before a fault for all chips" {
+  sim fault halMemAlloc fail --chip 1-2
+  sim fault halMemAlloc late=0
+  sim fault halMemAlloc crash --chip 3
+  demo device 0 alloc 1Gi
+  run -1 demo device 2 alloc 1Gi
+  run -139 demo device 3 alloc 1Gi
+}
+
+@test "late chips appear one by one after a reboot, with their slices" {
+  nodes() { lab_sh 'cd /dev; echo *davinci[0-9]*'; }
+  sim slice create 3 vir05_1c_16g
+  sim reboot --late 1-3
+  prints davinci0 nodes
+  prints_part "Total Count                    : 1" lab npu-smi info -l
+  sim set 3 present=on
+  prints 'davinci0 davinci3 vdavinci148' nodes
+  prints_part "Total Count                    : 2" lab npu-smi info -l
+}
+
+@test "the leak check fails for a spare link, a container's directory, a slice and a dead simulator" {
+  assert_nothing_held
+  lab mkdir -p /var/lib/vnpu-runtime/{leases,containers/0123}
+  refute assert_nothing_held
+  lab rmdir /var/lib/vnpu-runtime/containers/0123
+  lab ln -s '{}' /var/lib/vnpu-runtime/leases/0123.spare
+  refute assert_nothing_held
+  lab rm /var/lib/vnpu-runtime/leases/0123.spare
+  sim slice create 0 vir05_1c_16g
+  refute assert_nothing_held
+  sim down
+  refute assert_nothing_held
+}
+
+@test "options may come first, take an equals sign and be repeated, and help needs no simulator" {
+  sim down
+  sim up --chips=8 --model 310P3 --chips 0x2 --sparse --sparse
+  prints '[1,3]' sim_status '[.chips[].id]'
+  sim fault --times=1 dcmi_init fail=-8012
+  refute lab npu-smi info
+  lab npu-smi info
+  sim down
+  for words in '' help -h 'up --help'; do
+    # shellcheck disable=SC2086
+    run -0 sim $words
+    assert_output_has --physical-ids
+  done
 }
 
 @test "ASCEND_RT_VISIBLE_DEVICES picks by logic id and must ascend" {

@@ -11,20 +11,37 @@ sim_up() { # [model [chips [vnpu-sim-up-option...]]]
     --model "${1:-910B3}" --chips "${2:-8}" "${@:3}"
 }
 
-sim_status() { sim status --json | jq -rc "$1"; } # jq-filter
+# Fails if the simulator does not answer.
+sim_status() { # jq-filter
+  local json
+  json=$(sim status --json) && jq -rc "$1" <<<"$json"
+}
+
+# Waits until `vnpu-sim fault FUNCTION hold` holds exactly that many calls of the function.
+wait_until_held() { wait_until assert_held "$@"; } # function [count]
+
+assert_held() { prints "${2:-1}" sim_status "[.held_calls[] | select(.function == \"$1\")] | length"; }
 
 # One line for each slice: chip and template.
 slices() { sim_status '.slices[] | "\(.chip) \(.template)"'; }
 
 # One line of JSON for each lease, or what the filter makes of it.
 leases() { # [jq-filter]
+  [[ -d ${LAB_ROOT:-/no-lab}/var/lib ]] || fail "there is no lab to read leases from" || return
   local files=("${LAB_ROOT:-/no-lab}"/var/lib/vnpu-runtime/leases/*.json)
   if [[ -e ${files[0]} ]]; then jq -rc "${1:-.}" "${files[@]}"; fi
 }
 
 lease_count() { leases . | wc -l; }
 
-assert_nothing_held() { prints '' leases && prints '' slices; }
+# Every lease, spare link, temporary file and container directory in the product's state.
+lease_files() {
+  lab_sh 'for directory in /var/lib/vnpu-runtime/{leases,containers}; do
+    if [[ -e $directory ]]; then find "$directory" -mindepth 1 -maxdepth 1; fi
+  done'
+}
+
+assert_nothing_held() { prints '' lease_files && prints '' slices; }
 
 configure() { lab_write /etc/vnpu-runtime/config.json <<<"$1"; } # JSON
 

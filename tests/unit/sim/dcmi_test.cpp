@@ -81,10 +81,11 @@ TEST(Faults, StrikeTheChosenCallsOnly) {
   fault.after = 1;
   fault.times = 2;
   Faults faults;
-  faults.set("dcmi_init", fault);
-  EXPECT_FALSE(faults.strike("halMemAlloc"));
+  fault.calls.function = "dcmi_init";
+  faults.set(fault);
+  EXPECT_FALSE(faults.strike("halMemAlloc", std::nullopt));
   for (const int code : {0, -8020, -8020, 0})
-    EXPECT_EQ(faults.strike("dcmi_init").value_or(Fault{}).code, code);
+    EXPECT_EQ(faults.strike("dcmi_init", std::nullopt).value_or(Fault{}).code, code);
   for (const char* bad : {"", "fail=", "fail=x", "late=", "late=-1", "late=nan", "slow"}) {
     EXPECT_THROW(std::ignore = parse_fault("dcmi_init", bad), Error) << bad;
   }

@@ -5,7 +5,7 @@
 #include "abi/dcmi.hpp"
 #include "abi/hal.hpp"
 #include "sim/calls/calls.hpp"
-#include "sim/cli/setup.hpp"
+#include "sim/options/setup.hpp"
 
 namespace vnpu::sim {
 
@@ -74,9 +74,9 @@ class Host {
   Caller admin;
 
  private:
-  static Machine machine_from(std::vector<std::string> options) {
-    Arguments arguments(std::move(options));
-    return make_machine(parse_setup(arguments));
+  static Machine machine_from(std::vector<std::string> words) {
+    words.insert(words.begin(), "up");
+    return make_machine(make_setup(std::get<Up>(parse_command(words))));
   }
 };
 

@@ -1,4 +1,4 @@
-#include "sim/cli/setup.hpp"
+#include "sim/options/setup.hpp"
 
 #include <sys/un.h>
 
@@ -7,6 +7,7 @@
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
+#include "sim/options/values.hpp"
 
 namespace vnpu::sim {
 namespace {
@@ -25,19 +26,18 @@ std::vector<int> choose_ids(const std::optional<std::vector<int>>& listed, std::
               fmt::format("this host needs {} ascending ids", count), "change the list or --chips");
 }
 
-std::optional<std::vector<int>> id_option(Arguments& arguments, const std::string& name, int most) {
-  const std::optional<std::string> text = arguments.option(name);
+std::optional<std::vector<int>> id_option(const OptionalText& text, std::string_view name, int most) {
   return text ? std::optional(parse_id_list(*text, name, most)) : std::nullopt;
 }
 
-std::vector<Chip> parse_chips(Arguments& arguments, const Model& model) {
-  const bool sparse = arguments.flag("--sparse");
-  const auto listed_ids = id_option(arguments, "--physical-ids", max_chips - 1);
-  const auto listed_cards = id_option(arguments, "--card-ids", 65535);
+std::vector<Chip> make_chips(const Up& options, const Model& model) {
+  const bool sparse = options.sparse;
+  const auto listed_ids = id_option(options.physical_ids, "--physical-ids", max_chips - 1);
+  const auto listed_cards = id_option(options.card_ids, "--card-ids", 65535);
   int count = model.system_on_chip ? 1 : 8;
   if (listed_ids) count = static_cast<int>(listed_ids->size());
-  if (const auto text = arguments.option("--chips")) {
-    count = static_cast<int>(parse_number(*text, "--chips", 1, sparse ? max_chips / 2 : max_chips));
+  if (options.chips) {
+    count = static_cast<int>(parse_number(*options.chips, "--chips", 1, sparse ? max_chips / 2 : max_chips));
   }
   const int card_count = (count + model.chips_per_card - 1) / model.chips_per_card;
   const std::vector<int> ids =
@@ -67,26 +67,25 @@ void set_prefix(Setup& setup, const std::string& prefix) {
     if (setup.prefix != "/" && setup.socket_path().size() < sizeof(sockaddr_un::sun_path)) return;
   }
   throw Error("cannot use --prefix " + quote(prefix),
-              "it must be an absolute folder of at most 70 characters", "try /opt/Ascend");
+              "it must be an absolute directory of at most 70 characters", "try /opt/Ascend");
 }
 
 }  // namespace
 
-Setup parse_setup(Arguments& arguments) {
+Setup make_setup(const Up& options) {
   Setup setup;
-  setup.model = &require_model(arguments.option("--model").value_or("910B3"));
-  setup.chips = parse_chips(arguments, *setup.model);
-  setup.install_for_all = arguments.flag("--install-for-all");
-  setup.renumber = arguments.flag("--renumber");
+  setup.model = &require_model(options.model);
+  setup.chips = make_chips(options, *setup.model);
+  setup.install_for_all = options.install_for_all;
+  setup.renumber = options.renumber;
   if (setup.model->family == Family::a3) setup.settings.hccs_group_size = 16;
-  if (const auto size = arguments.option("--hccs-group")) {
-    setup.settings.hccs_group_size = static_cast<int>(parse_number(*size, "--hccs-group", 1, max_chips));
+  if (options.hccs_group) {
+    setup.settings.hccs_group_size =
+        static_cast<int>(parse_number(*options.hccs_group, "--hccs-group", 1, max_chips));
   }
-  if (const auto version = arguments.option("--driver-version"))
-    setup.settings.driver_version = printable(*version);
-  if (const auto prefix = arguments.option("--prefix")) set_prefix(setup, *prefix);
-  if (const auto shared = arguments.option("--share")) switch_share_on(setup, *shared);
-  arguments.finish();
+  if (options.driver_version) setup.settings.driver_version = printable(*options.driver_version);
+  if (options.prefix) set_prefix(setup, *options.prefix);
+  if (options.share) switch_share_on(setup, *options.share);
   return setup;
 }
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/cli/arguments.hpp"
 #include "sim/machine/machine.hpp"
+#include "sim/options/command_line.hpp"
 
 namespace vnpu::sim {
 
@@ -21,7 +21,7 @@ struct Setup {
   [[nodiscard]] std::string socket_path() const { return driver_folder() + "/lib64/driver/" + socket_name; }
 };
 
-[[nodiscard]] Setup parse_setup(Arguments& arguments);
+[[nodiscard]] Setup make_setup(const Up& options);
 
 // The chips that "all" or a list of physical ids names. Refuses an absent one.
 [[nodiscard]] std::vector<int> select_chips(const std::vector<Chip>& chips, std::string_view text);

@@ -1,4 +1,4 @@
-#include "sim/cli/arguments.hpp"
+#include "sim/options/values.hpp"
 
 #include <charconv>
 
@@ -6,42 +6,6 @@
 #include "core/base/text.hpp"
 
 namespace vnpu::sim {
-namespace {
-
-constexpr std::string_view see_help = "see 'vnpu-sim --help'";
-
-}  // namespace
-
-bool Arguments::flag(std::string_view name) { return std::erase(words_, name) != 0; }
-
-std::optional<std::string> Arguments::option(const std::string& name) {
-  std::optional<std::string> value;
-  for (auto word = words_.begin(); word != words_.end();) {
-    if (word->starts_with(name + "=")) {
-      value = word->substr(name.size() + 1);
-      word = words_.erase(word);
-    } else if (*word == name) {
-      if (word + 1 == words_.end()) throw Error("cannot use " + name, "it has no value", see_help);
-      value = word[1];
-      word = words_.erase(word, word + 2);
-    } else {
-      ++word;
-    }
-  }
-  return value;
-}
-
-std::string Arguments::operand(std::string_view what) {
-  if (words_.empty()) throw Error("cannot run the command", fmt::format("the {} is missing", what), see_help);
-  std::string word = std::move(words_.front());
-  words_.erase(words_.begin());
-  return word;
-}
-
-void Arguments::finish() const {
-  if (!words_.empty())
-    throw Error("cannot use " + quote(words_.front()), "this command does not take it", see_help);
-}
 
 std::int64_t parse_number(std::string_view text, std::string_view what, std::int64_t least,
                           std::int64_t most) {
