@@ -17,6 +17,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Static.cmake)
 
 add_subdirectory(core)
+add_subdirectory(apply)
 add_subdirectory(runtime-shim)
 add_subdirectory(hook)
 add_subdirectory(sim)

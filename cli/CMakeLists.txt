@@ -4,7 +4,7 @@ find_package(tomlplusplus 3.3 REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp ${CMAKE_CURRENT_SOURCE_DIR}/workload/main.cpp)
 add_library(vnpu_cli STATIC ${sources})
-target_link_libraries(vnpu_cli PUBLIC vnpu_core PRIVATE CLI11::CLI11)
+target_link_libraries(vnpu_cli PUBLIC vnpu_apply PRIVATE CLI11::CLI11)
 if(VNPU_SELF_CONTAINED)
   target_include_directories(vnpu_cli SYSTEM PRIVATE
     $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -20,7 +20,7 @@
 #include "cli/monitor/server.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
-#include "core/request/values.hpp"
+#include "core/values/device_list.hpp"
 
 namespace vnpu {
 namespace {

@@ -6,7 +6,7 @@ find_library(CAP_ARCHIVE libcap.a)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 add_library(vnpu_hook STATIC ${sources})
-target_link_libraries(vnpu_hook PUBLIC vnpu_core)
+target_link_libraries(vnpu_hook PUBLIC vnpu_apply_live)
 
 add_executable(vnpu-hook main.cpp)
 target_link_libraries(vnpu-hook PRIVATE vnpu_hook)

@@ -20,8 +20,8 @@
 
 #include "core/base/error.hpp"
 #include "core/base/install.hpp"
+#include "core/base/new_syscalls.hpp"
 #include "core/base/process.hpp"
-#include "hook/new_syscalls.hpp"
 
 namespace vnpu::hook {
 namespace {

@@ -4,14 +4,15 @@
 
 #include <array>
 
+#include "apply/live/live_container.hpp"
+#include "apply/spec/spec_edits.hpp"
+#include "core/discover/read_request.hpp"
 #include "core/lease/tie.hpp"
 #include "core/oci/spec.hpp"
-#include "core/plan/spec_edits.hpp"
 #include "core/start/leftovers.hpp"
 #include "core/start/start.hpp"
 #include "core/start/this_host.hpp"
 #include "hook/confinement.hpp"
-#include "hook/live/live_container.hpp"
 #include "hook/stages.hpp"
 
 namespace vnpu::hook {
@@ -88,14 +89,15 @@ void give_npus(Invocation& call) {
   const Request request = read_request(*container);
   if (!request.wants_npu()) {
     if (request.engine_sockets)
-      LiveContainer(*container, call.state.pid).apply(plan_without_npu(*container, request));
+      live::LiveContainer(*container, call.state.pid)
+          .apply(plan_without_npu(*container, find_engine_sockets(request)));
     return;
   }
   if (config_problem) throw Error(*config_problem);
 
-  const LiveContainer live(*container, call.state.pid);
+  const live::LiveContainer running(*container, call.state.pid);
   Start start(machine.host, *container, request, {.rootless = rootless});
-  live.apply(start.plan());
+  running.apply(start.plan());
   // Last, because a lease that a living container holds cannot be given back.
   if (!rootless) tie_lease(machine.host.store(), start.lease().id, call.state.pid);
   start.keep([&] { reclaimer.wake(); });

@@ -1,5 +1,5 @@
 add_library(vnpu_shim STATIC command_line.cpp create.cpp delete.cpp exec.cpp real_runtime.cpp report.cpp)
-target_link_libraries(vnpu_shim PUBLIC vnpu_core)
+target_link_libraries(vnpu_shim PUBLIC vnpu_apply)
 
 add_executable(vnpu-runtime main.cpp)
 target_link_libraries(vnpu-runtime PRIVATE vnpu_shim)

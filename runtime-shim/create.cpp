@@ -1,10 +1,11 @@
 #include <unistd.h>
 
+#include "apply/spec/apply_to_bundle.hpp"
 #include "core/base/files.hpp"
 #include "core/base/install.hpp"
 #include "core/base/log.hpp"
+#include "core/discover/read_request.hpp"
 #include "core/oci/spec.hpp"
-#include "core/plan/spec_edits.hpp"
 #include "core/start/start.hpp"
 #include "core/start/this_host.hpp"
 #include "runtime-shim/verbs.hpp"
@@ -30,8 +31,7 @@ void give_npus(const CommandLine& line, const Container& container, const Reques
   hook.lease_id = start.lease().id;
   // A created container is deleted through us, which ends its lease for the price of no further process.
   hook.poststop = line.verb != "create" || start.lease().slice.has_value();
-  apply_plan(start.plan(), rootless ? nullptr : &hook, spec);
-  replace_file(path, dump_json(spec), 0644);
+  apply_to_bundle(start.plan(), container, rootless ? nullptr : &hook, spec, path);
   start.keep();
 }
 
@@ -53,7 +53,7 @@ void prepare_bundle(const CommandLine& line, const std::optional<Error>& runtime
     return;
   }
   try {
-    if (apply_plan(plan_without_npu(container, request), nullptr, spec) || edited_before)
+    if (apply_plan(plan_without_npu(container, find_engine_sockets(request)), nullptr, spec) || edited_before)
       replace_file(path, dump_json(spec), 0644);
   } catch (const Error& error) {
     // One variable is not worth a container. Stale edits are: they would hand out devices with no lease.

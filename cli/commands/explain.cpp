@@ -1,12 +1,13 @@
 #include "cli/commands/explain.hpp"
 
+#include "apply/spec/spec_edits.hpp"
 #include "cli/exit_code.hpp"
 #include "cli/view/lease_json.hpp"
 #include "cli/view/table.hpp"
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
+#include "core/discover/read_request.hpp"
 #include "core/oci/spec.hpp"
-#include "core/plan/spec_edits.hpp"
 #include "core/start/start.hpp"
 #include "core/start/this_host.hpp"
 
@@ -70,7 +71,7 @@ void explain_request(const Container& container, Explanation& result) {
     result.plan = start.plan();
     result.warnings.insert(result.warnings.end(), start.warnings().begin(), start.warnings().end());
   } else {
-    result.plan = plan_without_npu(container, request);
+    result.plan = plan_without_npu(container, find_engine_sockets(request));
   }
   result.environment = result.plan.environment.changes_to(container.env);
 }
@@ -86,6 +87,8 @@ Json explanation_json(const Explanation& result) {
     view["refusal"] = {{"reason", result.refusal->what_and_cause()}, {"fix", result.refusal->fix()}};
   for (const GrantedDevice& device : result.lease.devices)
     view["devices"].push_back(granted_json(result.lease, device));
+  for (const FutureNode& node : result.plan.future_nodes)
+    view["nodes"].push_back({{"path", node.path}, {"source", node.host_path}});
   for (const Node& node : result.plan.nodes)
     view["nodes"].push_back({{"path", node.path}, {"source", node.host_path}});
   for (const Mount& mount : result.plan.mounts)
@@ -107,6 +110,8 @@ void print_plan(const Explanation& result) {
   std::vector<std::string> nodes;
   std::vector<std::string> mounts;
   std::vector<std::string> variables;
+  for (const FutureNode& node : result.plan.future_nodes)
+    nodes.push_back(with_source(node.path, node.host_path));
   for (const Node& node : result.plan.nodes) nodes.push_back(with_source(node.path, node.host_path));
   for (const Mount& mount : result.plan.mounts) {
     mounts.push_back(is_generated(mount) ? mount.destination + " (made for the container)"

@@ -8,8 +8,8 @@
 #include "cli/view/table.hpp"
 #include "core/base/log.hpp"
 #include "core/base/text.hpp"
-#include "core/request/values.hpp"
 #include "core/start/this_host.hpp"
+#include "core/values/device_list.hpp"
 
 namespace vnpu {
 namespace {

@@ -7,10 +7,10 @@
 #include "cli/observe/processes.hpp"
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
+#include "core/discover/nodes.hpp"
 #include "core/driver/driver_install.hpp"
 #include "core/driver/ids.hpp"
 #include "core/plan/advice.hpp"
-#include "core/plan/nodes.hpp"
 
 namespace vnpu::doctor {
 namespace {
@@ -23,13 +23,13 @@ std::vector<int> granted_to(const Patient& patient) {
 }
 
 // A helper joins the cgroup and asks access(2), which obeys the device filter of v1 and v2 and opens nothing.
-std::string denied_by_cgroup(int pid, const std::vector<Node>& nodes) {
+std::string denied_by_cgroup(int pid, const std::vector<HostNode>& nodes) {
   const std::string members = device_cgroup_folder(pid) + "/cgroup.procs";
   return Child([&] {
            const UniqueFd file(::open(members.c_str(), O_WRONLY | O_CLOEXEC));
            if (::write(file.get(), "0", 1) != 1) return;
            std::vector<std::string> denied;
-           for (const Node& node : nodes) {
+           for (const HostNode& node : nodes) {
              if (::access(node.host_path.c_str(), R_OK | W_OK) != 0 && errno == EPERM)
                denied.push_back(node.path);
            }
@@ -50,8 +50,8 @@ bool mode_allows(const struct stat& node, int pid) {
   return overrides || (node.st_mode >> shift & 06) == 06;
 }
 
-void check_file_modes(const Patient& patient, const std::vector<Node>& nodes, Report& report) {
-  for (const Node& node : nodes) {
+void check_file_modes(const Patient& patient, const std::vector<HostNode>& nodes, Report& report) {
+  for (const HostNode& node : nodes) {
     const auto status = patient.status_of(node.path);
     if (!status || mode_allows(*status, patient.pid)) continue;
     return report.problem(
@@ -64,12 +64,12 @@ void check_file_modes(const Patient& patient, const std::vector<Node>& nodes, Re
 }
 
 void check_nodes_inside(const Examination& exam, const Patient& patient, Report& report) {
-  std::vector<Node> nodes = find_control_nodes(exam.host.dev_folder(), exam.nodes);
+  std::vector<HostNode> nodes = find_control_nodes(exam.host.dev_folder(), exam.nodes);
   for (const int id : granted_to(patient)) {
     if (exam.nodes.has_device(id)) nodes.push_back(find_device_node(exam.host.dev_folder(), id));
   }
   std::vector<std::string> missing;
-  std::erase_if(nodes, [&](const Node& node) {
+  std::erase_if(nodes, [&](const HostNode& node) {
     const bool essential =
         contains(node.path, "davinci") || node.path == "/dev/hisi_hdc" || node.path == "/dev/devmm_svm";
     if (essential && !patient.has(node.path)) missing.push_back(node.path);
@@ -177,11 +177,9 @@ void check_indices(const Examination& exam, const Patient& patient, Report& repo
                                runtime_devices_variable, quote(indices), mistake->cause),
                    fmt::format("set {}={}", runtime_devices_variable, mistake->right_value));
   } else {
-    for (const std::string& advice : advise(patient.container, granted, exam.nodes.chips)) {
-      const std::size_t cut = advice.rfind("; ");
-      report.warning("container.extra-chips", fmt::format("{}: {}", patient.title, advice.substr(0, cut)),
-                     advice.substr(cut + 2));
-    }
+    for (const Advice& advice : advise(patient.container, granted, exam.nodes.chips))
+      report.warning("container.extra-chips", fmt::format("{}: {}", patient.title, advice.problem),
+                     advice.fix);
   }
   report.note("container.order", fmt::format("inside {}, {}", patient.title, join(order)));
 }

@@ -7,9 +7,10 @@
 #include "core/base/files.hpp"
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
+#include "core/discover/board.hpp"
+#include "core/discover/driver_files.hpp"
+#include "core/discover/nodes.hpp"
 #include "core/driver/driver_install.hpp"
-#include "core/plan/driver_files.hpp"
-#include "core/plan/nodes.hpp"
 
 namespace vnpu::doctor {
 namespace {
@@ -35,11 +36,8 @@ void check_rank_table(const Examination& exam, const DriverFiles& files, Report&
 void check_driver_files(const Examination& exam, const std::string& folder, PathChecker& paths,
                         Report& report) {
   const DriverFiles files = find_driver_files({}, exam.host.config(), folder, exam.nodes, paths);
-  for (const std::string& warning : files.warnings) {
-    const std::size_t cut = warning.rfind("; ");
-    report.warning("driver.files", "containers start, but we " + warning.substr(0, cut),
-                   warning.substr(cut + 2));
-  }
+  for (const Advice& advice : files.left_out)
+    report.warning("driver.files", "containers start, but we " + advice.problem, advice.fix);
   check_rank_table(exam, files, report);
 }
 
@@ -107,12 +105,10 @@ std::vector<std::string> missing_nodes(const Examination& exam) {
   if (!nodes.has("davinci_manager") && !nodes.has("davinci_manager_docker"))
     missing.emplace_back("/dev/davinci_manager");
   const auto& chips = exam.survey.chips;
-  const bool board =
-      nodes.is_310b() || (!chips.empty() && chips.front().chip.product.starts_with("Atlas 200"));
-  if (!nodes.has("hisi_hdc") && !board) missing.emplace_back("/dev/hisi_hdc");
   std::vector<Chip> known =
       is_rootless() || !chips.empty() ? std::vector<Chip>() : exam.host.cache().last_known();
   for (const ChipSurvey& chip : chips) known.push_back(chip.chip);
+  if (has_lost_hdc_node(nodes, known)) missing.emplace_back("/dev/hisi_hdc");
   for (const Chip& chip : known) {
     // Some 950 boards name their nodes by logic id.
     if (!nodes.has_device(chip.id) && nodes.chips.size() < known.size())
@@ -123,10 +119,10 @@ std::vector<std::string> missing_nodes(const Examination& exam) {
 }
 
 // systemd names a container's devices by these links, and drops the rules that it cannot name at a reload.
-void check_char_links(const std::vector<Node>& nodes, Report& report) {
+void check_char_links(const std::vector<HostNode>& nodes, Report& report) {
   if (!stat_path("/run/systemd/system")) return;
   std::vector<std::string> paths;
-  for (const Node& node : nodes) {
+  for (const HostNode& node : nodes) {
     if (!stat_path(fmt::format("/dev/char/{}:{}", node.major, node.minor))) paths.push_back(node.host_path);
   }
   if (paths.empty()) return;
@@ -140,8 +136,8 @@ void check_char_links(const std::vector<Node>& nodes, Report& report) {
           join(paths, " ")));
 }
 
-void check_user_access(const std::vector<Node>& nodes, Report& report) {
-  for (const Node& node : nodes) {
+void check_user_access(const std::vector<HostNode>& nodes, Report& report) {
+  for (const HostNode& node : nodes) {
     const auto status = stat_path(node.host_path);
     if (!status || (status->st_mode & 06) == 06) continue;
     if (::access(node.host_path.c_str(), R_OK | W_OK) == 0) {
@@ -165,7 +161,7 @@ void check_nodes(const Examination& exam, Report& report) {
             R"(look at 'dmesg' and load the driver; if it is only late after a boot, raise "device_wait_seconds" (now {}) in {})",
             exam.host.config().device_wait.count(), config_file));
   }
-  std::vector<Node> nodes = find_control_nodes(exam.host.dev_folder(), exam.nodes);
+  std::vector<HostNode> nodes = find_control_nodes(exam.host.dev_folder(), exam.nodes);
   for (const int id : exam.nodes.chips) nodes.push_back(find_device_node(exam.host.dev_folder(), id));
   report.ok("nodes.present", fmt::format("chips {} and {}", id_ranges(exam.nodes.chips),
                                          counted(nodes.size() - exam.nodes.chips.size(), "control node")));

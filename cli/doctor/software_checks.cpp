@@ -10,7 +10,7 @@
 #include "core/base/files.hpp"
 #include "core/base/install.hpp"
 #include "core/base/text.hpp"
-#include "core/plan/limiter.hpp"
+#include "core/discover/limiter_inputs.hpp"
 
 namespace vnpu::doctor {
 namespace {
@@ -23,7 +23,7 @@ void check_own_files(Report& report) {
     if (!can_run(path))
       throw Error("the install is incomplete", path + " is missing", "install vnpu-runtime again");
   }
-  (void)find_limiter_inputs({}, true, true);
+  (void)find_limiter_inputs({});
   report.ok("install.files",
             fmt::format("vnpu-runtime {} in {}", VNPU_VERSION, parent_path(program_path("vnpuctl"))));
 }

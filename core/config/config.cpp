@@ -6,7 +6,7 @@
 #include "core/base/files.hpp"
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
-#include "core/request/values.hpp"
+#include "core/values/device_list.hpp"
 
 namespace vnpu {
 namespace {
@@ -117,7 +117,8 @@ std::optional<std::vector<int>> read_allowed_devices(Section& top) {
   std::vector<std::string> items;
   for (const Json& item : value)
     items.push_back(item.is_string() ? item.get<std::string>() : dump_json(item));
-  const DeviceSelection chips = parse_devices({fmt::format("\"{}\" in {}", key, config_file), join(items)});
+  const DeviceSelection chips =
+      parse_devices({fmt::format("\"{}\" in {}", key, config_file), join(items), RefusalKind::host_fault});
   if (chips.kind == DeviceSelection::all) return std::nullopt;
   const bool listed = chips.kind == DeviceSelection::listed || chips.kind == DeviceSelection::none;
   if (!listed || chips.names_slices() || value.is_object())

@@ -4,6 +4,7 @@
 
 #include "core/base/text.hpp"
 #include "core/base/waiting.hpp"
+#include "core/discover/board.hpp"
 #include "core/driver/ids.hpp"
 
 namespace vnpu {
@@ -25,15 +26,6 @@ bool is_starting_up(const Host& host, const Request& request, const DeviceNodes&
 Error missing_node(std::string_view name) {
   return {"cannot attach NPUs", fmt::format("the Ascend driver has not made /dev/{}", name),
           "check that it is loaded with 'npu-smi info', and run 'vnpuctl doctor'"};
-}
-
-// Two boards have no hisi_hdc, and only the driver can tell them from a host that has lost the node.
-bool works_without_hdc(Host& host, const DeviceNodes& nodes) {
-  if (nodes.is_310b()) return true;
-  return std::ranges::any_of(host.inventory().chips, [](const Chip& chip) {
-    return chip.product == "Atlas 200I SoC A1" || chip.product == "Atlas 200 Model 3000" ||
-           contains(chip.name, "310B");
-  });
 }
 
 // npu-smi's first column is the card, which users take for the chip's id.
@@ -100,7 +92,7 @@ DeviceNodes await_driver_nodes(Host& host, const Request& request) {
 
 std::vector<int> named_devices(Host& host, const Request& request, const DeviceNodes& nodes) {
   const Config& config = host.config();
-  if (!nodes.has("hisi_hdc") && !is_rootless() && !works_without_hdc(host, nodes))
+  if (may_have_lost_hdc_node(nodes) && !is_rootless() && has_lost_hdc_node(nodes, host.inventory().chips))
     throw missing_node("hisi_hdc");
   std::vector<int> ids =
       request.die_ids.empty() ? request.devices.ids : chips_with_die_ids(host, request.die_ids);

@@ -12,6 +12,11 @@ bool Mount::is_bind() const {
          });
 }
 
+// The bind is not recursive, because "ro" would not reach the mounts below it.
+Mount read_only_bind(std::string source, std::string destination) {
+  return {std::move(source), std::move(destination), "bind", {"bind", "ro", "nosuid", "nodev", "rprivate"}};
+}
+
 const Mount* Container::mount_at(const std::string& path) const {
   const auto last = std::find_if(mounts.rbegin(), mounts.rend(),
                                  [&](const Mount& mount) { return mount.destination == path; });

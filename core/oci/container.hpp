@@ -19,6 +19,8 @@ struct Mount {
   bool operator==(const Mount&) const = default;
 };
 
+[[nodiscard]] Mount read_only_bind(std::string source, std::string destination);
+
 // Where a container stands in Kubernetes. Labels only: a pod's author can influence them.
 struct Pod {
   std::string namespace_name;

@@ -8,7 +8,7 @@
 #include "core/base/text.hpp"
 #include "core/driver/device_nodes.hpp"
 #include "core/driver/ids.hpp"
-#include "core/request/values.hpp"
+#include "core/values/setting.hpp"
 
 namespace vnpu {
 namespace {
@@ -56,30 +56,31 @@ std::vector<int> visible_devices(const Container& container, const std::vector<i
   return {ids.begin(), ids.end()};
 }
 
-std::vector<std::string> advise(const Container& container, const std::vector<int>& granted,
-                                const std::vector<int>& host_chips) {
-  std::vector<std::string> warnings;
+std::vector<Advice> advise(const Container& container, const std::vector<int>& granted,
+                           const std::vector<int>& host_chips) {
+  std::vector<Advice> warnings;
   const std::vector<int> visible = visible_devices(container, granted, host_chips);
   const std::string indices = value_in(container.env, runtime_devices_variable);
   if (visible.size() > granted.size() && trim(indices).empty()) {
-    warnings.push_back(fmt::format(
-        "it sees {} chips though {} were named, because {}; to use only those, set {}={}", visible.size(),
-        granted.size(), container.privileged ? "it is privileged" : "it has devices of its own",
-        runtime_devices_variable, positions_of(granted, visible)));
+    warnings.push_back(
+        {fmt::format("it sees {} chips though {} were named, because {}", visible.size(), granted.size(),
+                     container.privileged ? "it is privileged" : "it has devices of its own"),
+         fmt::format("to use only those, set {}={}", runtime_devices_variable,
+                     positions_of(granted, visible))});
   }
   if (container.has_every_capability && !container.privileged) {
-    warnings.emplace_back(
-        "it has every capability, so on cgroup v2 the driver shows its root user every chip; replace "
-        "--cap-add=ALL with those that it needs");
+    warnings.push_back({"it has every capability, so on cgroup v2 the driver shows its root user every chip",
+                        "replace --cap-add=ALL with those that it needs"});
   }
   if (container.privileged && !container.runs_as_root) {
-    warnings.emplace_back(
-        "it is privileged but not root, so to the driver it is an ordinary container that claims every chip; "
-        "drop --privileged");
+    warnings.push_back(
+        {"it is privileged but not root, so to the driver it is an ordinary container that claims every chip",
+         "drop --privileged"});
   }
   if (const auto mistake = check_runtime_devices(indices, visible, granted)) {
-    warnings.push_back(fmt::format("{0}={1} will not work: {2}; use {0}={3}", runtime_devices_variable,
-                                   quote(indices), mistake->cause, mistake->right_value));
+    warnings.push_back(
+        {fmt::format("{}={} will not work: {}", runtime_devices_variable, quote(indices), mistake->cause),
+         fmt::format("use {}={}", runtime_devices_variable, mistake->right_value)});
   }
   return warnings;
 }

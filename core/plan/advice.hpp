@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/advice.hpp"
 #include "core/oci/container.hpp"
 
 // Mistakes that we log and never correct, because the user's values are theirs.
@@ -28,7 +29,7 @@ struct IndexMistake {
 [[nodiscard]] std::vector<int> visible_devices(const Container& container, const std::vector<int>& granted,
                                                const std::vector<int>& host_chips);
 
-[[nodiscard]] std::vector<std::string> advise(const Container& container, const std::vector<int>& granted,
-                                              const std::vector<int>& host_chips);
+[[nodiscard]] std::vector<Advice> advise(const Container& container, const std::vector<int>& granted,
+                                         const std::vector<int>& host_chips);
 
 }  // namespace vnpu

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "core/base/advice.hpp"
+#include "core/discover/nodes.hpp"
 #include "core/oci/container.hpp"
 #include "core/oci/environment.hpp"
 
@@ -33,6 +35,15 @@ struct GeneratedFile {
   dev_t device_number = 0;
 };
 
+// A driver library's second name, in a directory that the loader searches without LD_LIBRARY_PATH.
+struct LibraryLink {
+  std::string path;
+  std::string target;  // In the container.
+  std::string host_path;
+
+  bool operator==(const LibraryLink&) const = default;
+};
+
 // Everything that a container gains, as plain data. It becomes spec edits, work on a live container or a CDI
 // file.
 struct Plan {
@@ -40,11 +51,10 @@ struct Plan {
   std::vector<Mount> mounts;  // A folder before what lies in it.
   EnvironmentEdits environment;
   std::vector<GeneratedFile> files;  // Likewise.
+  std::string files_directory;       // It holds those files, and only root may enter it.
+  std::vector<LibraryLink> library_links;
+  std::vector<FutureNode> future_nodes;  // A plan that has any can be shown, but not applied.
+  std::vector<Advice> advice;
 };
-
-[[nodiscard]] Mount read_only_bind(std::string source, std::string destination);
-
-// Writes the plan's files. They are removed with their lease.
-void write_generated_files(const Plan& plan, const std::string& folder, const std::string& mount_label);
 
 }  // namespace vnpu

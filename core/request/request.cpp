@@ -29,14 +29,16 @@ Setting annotation_of(const Container& container, std::string_view key) {
 // A misspelt "vnpu.ascend/memroy" must not become a whole chip.
 void refuse_unknown_annotations(const Container& container) {
   constexpr std::string_view prefix = "vnpu.ascend/";
-  const std::vector<std::string> keys{"devices", "template", "memory", "compute"};
+  const std::vector<std::string> keys{"devices", "template", "memory", "compute",
+                                      "weight",  "priority", "pool"};
   for (const auto& [name, value] : container.annotations) {
     if (!name.starts_with(prefix)) continue;
     const std::string rest = name.substr(prefix.size());
     const std::string key = container.pod ? rest.substr(0, rest.find('.')) : rest;
     if (std::ranges::find(keys, key) != keys.end()) continue;
-    throw Error("cannot use the annotation " + quote(name), "it is not one of ours",
-                fmt::format("after {} write {} (in a pod, with .CONTAINER if you like)", prefix, join(keys)));
+    throw bad_request(
+        "cannot use the annotation " + quote(name), "it is not one of ours",
+        fmt::format("after {} write {} (in a pod, with .CONTAINER if you like)", prefix, join(keys)));
   }
 }
 
@@ -50,6 +52,11 @@ auto agreed_value(const Setting& variable, const Setting& annotation, const Pars
                           "set only one of them, or make them agree");
   }
   return value;
+}
+
+DeviceSelection named_selection(const Container& container) {
+  return agreed_value(variable_of(container, devices_variable), annotation_of(container, "devices"),
+                      parse_devices);
 }
 
 struct Options {
@@ -94,10 +101,8 @@ void read_mount_choices(const Container& container, Request& request) {
   (void)parse_flag(variable_of(container, "ASCEND_ALLOW_LINK"));
 }
 
-void add_compute_cap(Request& request, int percent) {
-  request.compute_percent =
-      request.compute_percent == 0 ? percent : std::min(request.compute_percent, percent);
-}
+// Both a compute cap and a weight are 0 while they are not set.
+void lower_to(int& value, int most) { value = value == 0 ? most : std::min(value, most); }
 
 void read_limits(const Container& container, Request& request) {
   for (const Setting& setting :
@@ -106,23 +111,38 @@ void read_limits(const Container& container, Request& request) {
   }
   for (const Setting& setting :
        {variable_of(container, compute_variable), annotation_of(container, "compute")}) {
-    if (setting.is_set()) add_compute_cap(request, parse_compute(setting));
+    if (setting.is_set()) lower_to(request.compute_percent, parse_compute(setting));
   }
+}
+
+// An image can carry a variable, so of several weights or priorities the lowest holds, as with limits.
+void read_sharing(const Container& container, Request& request) {
+  for (const Setting& setting :
+       {variable_of(container, weight_variable), annotation_of(container, "weight")}) {
+    if (setting.is_set()) lower_to(request.weight, parse_weight(setting));
+  }
+  for (const Setting& setting :
+       {variable_of(container, priority_variable), annotation_of(container, "priority")}) {
+    if (setting.is_set())
+      request.priority = std::min(request.priority.value_or(Priority::high), parse_priority(setting));
+  }
+  request.pool =
+      agreed_value(variable_of(container, pool_variable), annotation_of(container, "pool"), parse_pool_name);
 }
 
 void add_quota(const SoftQuota& quota, Request& request) {
   request.memory.insert(request.memory.end(), quota.memory.begin(), quota.memory.end());
   request.memory_by_scheduler |= !quota.memory.empty();
-  if (quota.compute_percent != 0) add_compute_cap(request, quota.compute_percent);
+  if (quota.compute_percent != 0) lower_to(request.compute_percent, quota.compute_percent);
   request.compute_by_scheduler |= quota.compute_percent != 0;
 }
 
 void take_assignment(const Assignment& assigned, Request& request) {
   if (!assigned.slice_template.empty() && !request.slice_template.empty() &&
       request.slice_template != assigned.slice_template) {
-    throw Error(fmt::format("cannot use the template {}", quote(request.slice_template)),
-                fmt::format("the scheduler assigned {}", quote(assigned.slice_template)),
-                "leave the template unset");
+    throw bad_request(fmt::format("cannot use the template {}", quote(request.slice_template)),
+                      fmt::format("the scheduler assigned {}", quote(assigned.slice_template)),
+                      "leave the template unset");
   }
   request.devices = {.kind = DeviceSelection::listed, .ids = assigned.ids};
   request.die_ids = assigned.die_ids;
@@ -135,40 +155,45 @@ void check_template_has_one_chip(const Request& request) {
   const DeviceSelection& devices = request.devices;
   const std::string what = fmt::format("cannot make the slice {}", quote(request.slice_template));
   if (devices.names_slices()) {
-    throw Error(what, fmt::format("device {} is a slice already", devices.ids.front()),
-                fmt::format("name a chip below 100, or unset {}", template_variable));
+    throw bad_request(what, fmt::format("device {} is a slice already", devices.ids.front()),
+                      fmt::format("name a chip below 100, or unset {}", template_variable));
   }
   if (devices.kind == DeviceSelection::all ||
       devices.ids.size() + request.die_ids.size() + devices.count != 1) {
-    throw Error(what, "a slice is part of one chip, and several are named",
-                fmt::format("put one chip id, or auto, in {}", devices_variable));
+    throw bad_request(what, "a slice is part of one chip, and several are named",
+                      fmt::format("put one chip id, or auto, in {}", devices_variable));
   }
 }
 
 void check_slice_confines(const Request& request, const Container& container) {
   constexpr std::string_view what = "cannot give this container a slice";
   if (request.compute_percent != 0) {
-    throw Error(what, "it also has a compute cap, and a slice has its own cores",
-                fmt::format("unset {}", compute_variable));
+    throw bad_request(what, "it also has a compute cap, and a slice has its own cores",
+                      fmt::format("unset {}", compute_variable));
+  }
+  if (request.shares_by_weight()) {
+    throw bad_request(what, "it also has a weight or a priority, and a slice has its own cores",
+                      fmt::format("unset {} and {}", weight_variable, priority_variable));
   }
   if (container.privileged) {
-    throw Error(what, "it is privileged, so the driver would show it every whole chip", "drop --privileged");
+    throw bad_request(what, "it is privileged, so the driver would show it every whole chip",
+                      "drop --privileged");
   }
   if (container.has_every_capability) {
-    throw Error(what, "it has every capability, so the driver could show it every whole chip",
-                "replace --cap-add=ALL with those that it needs");
+    throw bad_request(what, "it has every capability, so the driver could show it every whole chip",
+                      "replace --cap-add=ALL with those that it needs");
   }
   if (container.binds_dev()) {
-    throw Error(what, "its /dev is a mount of the host's, so the slice would not confine it",
-                "drop the mount of /dev");
+    throw bad_request(what, "its /dev is a mount of the host's, so the slice would not confine it",
+                      "drop the mount of /dev");
   }
   std::vector<std::string> paths = container.device_paths;
   for (const Mount& mount : container.mounts) paths.push_back(mount.destination);
   for (const std::string& path : paths) {
     const auto id = device_id_of(path);
     if (id && !is_slice_id(*id))
-      throw Error(what, fmt::format("it also has the whole chip {}", *id),
-                  "drop the --device or -v of " + path);
+      throw bad_request(what, fmt::format("it also has the whole chip {}", *id),
+                        "drop the --device or -v of " + path);
   }
 }
 
@@ -184,12 +209,16 @@ std::uint64_t Request::memory_on(std::uint64_t device_bytes) const {
   return smallest;
 }
 
-Request read_request(const Container& container) {
+bool names_devices(const Container& container) {
+  return !container.sandbox && named_selection(container).kind != DeviceSelection::none;
+}
+
+Request parse_request(const Container& container, const RequestFacts& facts) {
   Request request;
   if (container.sandbox) return request;
   request.engine_sockets = container.privileged && container.env.contains("MOUNT_BY_RUNTIME_FOR_DP");
-  request.devices = agreed_value(variable_of(container, devices_variable),
-                                 annotation_of(container, "devices"), parse_devices);
+  request.devices = named_selection(container);
+  request.own_devices = facts.own_devices;
   if (!request.wants_npu()) return request;
 
   refuse_unknown_annotations(container);
@@ -206,9 +235,11 @@ Request read_request(const Container& container) {
   }
   read_mount_choices(container, request);
   read_limits(container, request);
+  read_sharing(container, request);
   if (request.devices.kind == DeviceSelection::scheduled)
     take_assignment(read_assignment(container.annotations), request);
-  add_quota(read_unenforced_quota(container), request);
+  add_quota(unenforced_quota(container, facts), request);
+  request.foreign_quota = foreign_quota(container, facts);
 
   if (!request.slice_template.empty()) check_template_has_one_chip(request);
   if (request.wants_slice()) check_slice_confines(request, container);

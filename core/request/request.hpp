@@ -6,7 +6,11 @@
 
 #include "abi/priority.hpp"
 #include "core/oci/container.hpp"
-#include "core/request/values.hpp"
+#include "core/request/foreign_quota.hpp"
+#include "core/request/request_facts.hpp"
+#include "core/values/amounts.hpp"
+#include "core/values/device_list.hpp"
+#include "core/values/names.hpp"
 
 namespace vnpu {
 
@@ -33,6 +37,8 @@ struct Request {
   bool from_annotation_of_pod = false;  // It said `scheduled`.
   bool memory_by_scheduler = false;
   bool compute_by_scheduler = false;
+  std::optional<ForeignQuota> foreign_quota;
+  std::vector<OwnDevice> own_devices;
 
   bool mount_driver = true;
   bool mount_unified_bus = true;
@@ -40,6 +46,12 @@ struct Request {
   bool engine_sockets = false;
 
   [[nodiscard]] bool wants_npu() const { return devices.kind != DeviceSelection::none; }
+  // Strict mode also examines a container that asks for nothing, if its spec holds a chip.
+  [[nodiscard]] bool needs_authorization() const { return wants_npu() || !own_devices.empty(); }
+  [[nodiscard]] bool shares_by_weight() const { return weight != 0 || priority.has_value(); }
+  [[nodiscard]] bool needs_limiter() const {
+    return limits_memory() || compute_percent != 0 || shares_by_weight();
+  }
   [[nodiscard]] bool wants_slice() const { return !slice_template.empty() || devices.names_slices(); }
   [[nodiscard]] bool is_limited() const { return !memory.empty() || compute_percent != 0; }
   // Template "auto" takes the memory as a size. A scheduler's quota is a limit all the same.
@@ -50,7 +62,15 @@ struct Request {
   [[nodiscard]] std::uint64_t memory_on(std::uint64_t device_bytes) const;
 };
 
-// Reads variables, annotations and a scheduler's quota. Throws the line to show if the request is unclear.
-[[nodiscard]] Request read_request(const Container& container);
+// Whether a variable or an annotation names devices. Throws if its value is unclear.
+[[nodiscard]] bool names_devices(const Container& container);
+
+// Parses variables, annotations and a scheduler's quota, and reads no file. Throws if the request is unclear.
+// read_request (core/discover/read_request.hpp) finds the facts first.
+[[nodiscard]] Request parse_request(const Container& container, const RequestFacts& facts = {});
+
+[[nodiscard]] inline Error bad_request(std::string_view what, std::string_view cause, std::string_view fix) {
+  return {what, cause, fix, RefusalKind::bad_request};
+}
 
 }  // namespace vnpu

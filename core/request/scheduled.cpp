@@ -4,6 +4,7 @@
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
+#include "core/request/request.hpp"
 
 namespace vnpu {
 namespace {
@@ -16,7 +17,11 @@ constexpr std::string_view use_plugin =
 Json parse_annotation(const Setting& annotation) {
   if (annotation.value.size() > max_annotation_bytes)
     throw annotation.refuse("it is longer than 64 KiB", check_scheduler);
-  return parse_json(annotation.value, "the annotation " + quote(annotation.name));
+  try {
+    return parse_json(annotation.value, "the annotation " + quote(annotation.name));
+  } catch (const Error& error) {
+    throw bad_request(error.refusal().what, error.refusal().cause, error.fix());
+  }
 }
 
 // Schedulers write numbers with and without quotes.
@@ -138,9 +143,10 @@ Assignment read_assignment(const StringMap& annotations) {
 
   const std::vector<Setting> found = resource_annotations(annotations);
   if (found.empty()) {
-    throw Error("cannot use 'scheduled'", "the container has no annotation from Koordinator, Volcano or HAMi",
-                "let the engine pass huawei.com/*, hami.io/* and scheduling.koordinator.sh/* on, as 'vnpuctl "
-                "configure' does");
+    throw bad_request(
+        "cannot use 'scheduled'", "the container has no annotation from Koordinator, Volcano or HAMi",
+        "let the engine pass huawei.com/*, hami.io/* and scheduling.koordinator.sh/* on, as 'vnpuctl "
+        "configure' does");
   }
   if (found.size() > 1) {
     throw found[0].refuse(

@@ -4,7 +4,9 @@
 #include <vector>
 
 #include "core/oci/container.hpp"
-#include "core/request/values.hpp"
+#include "core/request/foreign_quota.hpp"
+#include "core/request/request_facts.hpp"
+#include "core/values/amounts.hpp"
 
 namespace vnpu {
 
@@ -15,10 +17,13 @@ struct SoftQuota {
 };
 
 // HAMi's and MindCluster's quotas, where the limiter that should enforce them is not mounted.
-[[nodiscard]] SoftQuota read_unenforced_quota(const Container& container);
+[[nodiscard]] SoftQuota unenforced_quota(const Container& container, const RequestFacts& facts);
 
-// MindCluster's npu_info.config: the one that the container has, whoever enforces it, and any text.
-[[nodiscard]] SoftQuota read_npu_info_quota(const Container& container);
+// The same quotas, where that limiter is mounted.
+[[nodiscard]] std::optional<ForeignQuota> foreign_quota(const Container& container,
+                                                        const RequestFacts& facts);
+
+// Parses the text of MindCluster's npu_info.config.
 [[nodiscard]] SoftQuota parse_npu_info(std::string_view text);
 
 }  // namespace vnpu

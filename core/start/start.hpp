@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/grant/grant.hpp"
-#include "core/plan/plan.hpp"
+#include "core/plan/make_plan.hpp"
 
 namespace vnpu {
 
@@ -41,12 +41,6 @@ class Start {
   Plan plan_;
   bool settled_ = false;
 };
-
-// The variable that every container gets. MindCluster's device plugin looks for it in its own.
-[[nodiscard]] EnvironmentEdits runtime_marker();
-
-// The plan for a container that wants no NPU.
-[[nodiscard]] Plan plan_without_npu(const Container& container, const Request& request);
 
 // "chips 2, 5 with 8 GiB each" or "slice 100 (vir05_1c_16g) of chip 0".
 [[nodiscard]] std::string describe_grant(const Lease& lease);

@@ -11,10 +11,11 @@ endif()
 # scripts/fuzz.sh builds this with clang. Instrumented code compiles slowly, so it takes only the parsers.
 set(top ${PROJECT_SOURCE_DIR})
 file(GLOB parsers CONFIGURE_DEPENDS ${top}/core/base/*.cpp ${top}/core/config/*.cpp ${top}/core/oci/*.cpp
+  ${top}/core/values/*.cpp ${top}/core/discover/*.cpp ${top}/core/authorize/*.cpp ${top}/apply/spec/spec_edits.cpp
   ${top}/core/plan/*.cpp ${top}/core/request/*.cpp ${top}/core/usage/ledger_reader.cpp ${top}/core/lease/lease.cpp
   ${top}/core/driver/chip_table.cpp ${top}/core/driver/device_nodes.cpp ${top}/core/driver/driver_install.cpp
   ${top}/runtime-shim/command_line.cpp ${top}/hook/invocation.cpp)
-list(FILTER parsers EXCLUDE REGEX "/(log|advice|limiter)[.]cpp$")
+list(FILTER parsers EXCLUDE REGEX "/log[.]cpp$")
 add_library(fuzzed_parsers OBJECT ${parsers})
 target_include_directories(fuzzed_parsers SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/core/generated)
 target_link_libraries(fuzzed_parsers PUBLIC vnpu_libraries)

@@ -2,7 +2,7 @@
 
 #include "cli/doctor/report.hpp"
 #include "cli/observe/survey.hpp"
-#include "core/request/request.hpp"
+#include "core/discover/read_request.hpp"
 
 // Tries, on an idle chip, what we rely on and no document of the driver settles.
 namespace vnpu::doctor {

@@ -7,20 +7,20 @@
 #include <sys/sysmacros.h>
 
 #include "core/base/files.hpp"
+#include "core/discover/nodes.hpp"
 #include "core/driver/child_driver.hpp"
-#include "core/plan/nodes.hpp"
 
 namespace vnpu::doctor {
 
 void enter_guest_namespace(const Host& host, const std::vector<int>& devices) {
-  std::vector<Node> nodes = find_control_nodes(host.dev_folder(), host.nodes());
+  std::vector<HostNode> nodes = find_control_nodes(host.dev_folder(), host.nodes());
   for (const int id : devices) nodes.push_back(find_device_node(host.dev_folder(), id));
   if (::unshare(CLONE_NEWNS) != 0 || ::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0 ||
       ::mount("tmpfs", "/dev", "tmpfs", MS_NOSUID, "mode=755") != 0)
     throw os_error("make", "a mount namespace");
   nodes.push_back({.path = "/dev/null", .major = 1, .minor = 3});
   nodes.push_back({.path = "/dev/urandom", .major = 1, .minor = 9});
-  for (const Node& node : nodes) {
+  for (const HostNode& node : nodes) {
     make_directories(parent_path(node.path), 0755);
     if (::mknod(node.path.c_str(), S_IFCHR | 0600, makedev(node.major, node.minor)) != 0)
       throw os_error("make", node.path);

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "abi/container_layout.hpp"
+#include "apply/generated_files.hpp"
 #include "cli/doctor/exercise/guest.hpp"
 #include "core/base/files.hpp"
 #include "core/base/install.hpp"
@@ -38,8 +39,8 @@ void enter_limited_root(const std::vector<int>& chips) {
   devices.reserve(chips.size());
   for (const int chip : chips) devices.push_back({.id = chip, .memory_limit = workload::limit_bytes});
   Plan plan;
-  plan_limiter(devices, find_limiter_inputs({}, true, false), root, plan);
-  write_generated_files(plan, root, "");
+  plan_limiter(devices, find_limiter_inputs({}), root, plan);
+  write_generated_files(plan, "");
   if (::chroot(root.c_str()) != 0 || ::chdir("/dev/shm") != 0) throw os_error("enter", root);
 }
 

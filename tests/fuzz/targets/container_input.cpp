@@ -1,16 +1,15 @@
 // What engines, schedulers and the authors of containers write.
 #include <algorithm>
 
+#include "apply/spec/spec_edits.hpp"
+#include "core/authorize/strict_mode.hpp"
 #include "core/base/text.hpp"
+#include "core/discover/kubelet_checkpoint.hpp"
 #include "core/driver/ids.hpp"
 #include "core/oci/spec.hpp"
-#include "core/plan/driver_files.hpp"
-#include "core/plan/nodes.hpp"
-#include "core/plan/spec_edits.hpp"
-#include "core/request/kubelet_checkpoint.hpp"
+#include "core/plan/make_plan.hpp"
 #include "core/request/request.hpp"
 #include "core/request/soft_quota.hpp"
-#include "core/request/strict_mode.hpp"
 #include "hook/invocation.hpp"
 #include "runtime-shim/command_line.hpp"
 #include "tests/fuzz/targets/targets.hpp"
@@ -53,16 +52,15 @@ void check_request_is_sound(const Request& asked) {
 }
 
 Plan plan_for(const Container& container) {
-  Plan plan{.environment = {.set = {{"ASCEND_DOCKER_RUNTIME", "True"}, {devices_variable, "3"}},
-                            .library_path_front = {"/usr/local/Ascend/driver/lib64/common"},
-                            .library_path_back = {"/usr/lib64"}}};
-  plan_nodes({{"/dev/davinci3", "/dev/davinci3", 236, 3}, {"/dev/hisi_hdc", "/dev/hisi_hdc", 234, 0}},
-             container, "/lease", plan);
-  plan_mounts(
-      {read_only_bind("/a", "/usr/local/Ascend/driver/lib64"), read_only_bind("/b", "/usr/local/dcmi")},
-      container, plan);
-  plan.mounts.push_back(read_only_bind("/lease/ld.so.preload", "/etc/ld.so.preload"));
-  return plan;
+  const HostFiles files{.driver = {.mounts = {read_only_bind("/a", "/usr/local/Ascend/driver/lib64"),
+                                              read_only_bind("/b", "/usr/local/dcmi")},
+                                   .library_directories = {"/usr/local/Ascend/driver/lib64/common"}},
+                        .control_nodes = {{"/dev/hisi_hdc", "/dev/hisi_hdc", 234, 0}},
+                        .chips = {3},
+                        .limiter = LimiterInputs()};
+  const DeviceWithNode chip{{.id = 3, .memory_limit = 1 << 30},
+                            HostNode{"/dev/davinci3", "/dev/davinci3", 236, 3}};
+  return make_plan(container, {}, {chip}, files, LeaseDirectory{.path = "/state/containers/lease"});
 }
 
 // As the shim does it. The files that a spec names are not read.
@@ -99,7 +97,7 @@ void command_line(std::string_view input) {
 }
 
 void request(std::string_view input) {
-  accepts([&] { check_request_is_sound(read_request(container_from_lines(input))); });
+  accepts([&] { check_request_is_sound(parse_request(container_from_lines(input))); });
   const Setting value{"VALUE", std::string(input)};
   accepts([&] { (void)parse_quantity(value); });
   accepts([&] { (void)parse_memory(value); });
@@ -114,7 +112,7 @@ void scheduler(std::string_view input) {
   Container container = container_from_lines(input);
   container.env[devices_variable] = "scheduled";
   accepts([&] {
-    const Request asked = read_request(container);
+    const Request asked = parse_request(container);
     check_request_is_sound(asked);
     require(asked.devices.ids.empty() != asked.die_ids.empty(), "an assignment names chips in one way");
   });
@@ -144,7 +142,7 @@ void kubelet_checkpoint(std::string_view input) {
   accepts([&] {
     const PluginGrant grant = find_plugin_grant(input, "uid", "model");
     const Container container{.env = {{devices_variable, "2,3"}}};
-    check_within_grant(read_request(container), container, grant);
+    check_within_grant(parse_request(container), container, grant);
   });
 }
 

@@ -14,9 +14,9 @@
 #include "core/base/text.hpp"
 #include "core/base/unique_fd.hpp"
 #include "core/config/config.hpp"
+#include "core/discover/mount_list.hpp"
 #include "core/driver/chip_table.hpp"
 #include "core/lease/lease.hpp"
-#include "core/plan/mount_list.hpp"
 #include "core/usage/ledger_reader.hpp"
 #include "tests/fuzz/targets/targets.hpp"
 

@@ -1,7 +1,7 @@
 #include "core/config/config.hpp"
 
+#include "core/discover/mount_list.hpp"
 #include "core/driver/chip_table.hpp"
-#include "core/plan/mount_list.hpp"
 #include "tests/unit/core/support.hpp"
 
 namespace vnpu {

@@ -1,6 +1,7 @@
 #include <map>
 #include <random>
 
+#include "core/discover/read_request.hpp"
 #include "core/grant/grant.hpp"
 #include "core/grant/reclaim.hpp"
 #include "tests/unit/core/fake_driver.hpp"

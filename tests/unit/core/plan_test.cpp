@@ -1,10 +1,10 @@
 #include <sys/xattr.h>
 
+#include "apply/generated_files.hpp"
+#include "apply/spec/spec_edits.hpp"
 #include "core/oci/spec.hpp"
 #include "core/plan/advice.hpp"
-#include "core/plan/driver_files.hpp"
-#include "core/plan/nodes.hpp"
-#include "core/plan/spec_edits.hpp"
+#include "core/plan/make_plan.hpp"
 #include "tests/unit/core/support.hpp"
 
 namespace vnpu {
@@ -78,29 +78,12 @@ TEST(Mounts, TheUsersWinAndOursGoBeforeTheirChildren) {
              {{{"destination", "/usr/local/sbin/"}},
               {{"destination", "/drv/lib64/driver"}},
               {{"destination", "/dcmi/"}}}}};
-  Plan plan;
-  plan_mounts({read_only_bind("/a", "/dcmi"), read_only_bind("/a", "/drv/lib64"),
-               read_only_bind("/a", "/usr/local/sbin/npu-smi")},
-              describe_container(spec, "id", "/"), plan);
+  const Plan plan = plan_without_npu(describe_container(spec, "id", "/"),
+                                     {read_only_bind("/a", "/dcmi"), read_only_bind("/a", "/drv/lib64"),
+                                      read_only_bind("/a", "/usr/local/sbin/npu-smi")});
   apply_plan(plan, nullptr, spec);
   EXPECT_THAT(destinations_in(spec),
               ElementsAre("/usr/local/sbin/", "/drv/lib64", "/drv/lib64/driver", "/dcmi/"));
-}
-
-TEST(Nodes, DependOnTheContainersNamespacesAndOwnDevices) {
-  const Node slice{"/dev/vdavinci100", "/dev/davinci100", 236, 100};
-  const auto planned = [&](const Container& container, const char* folder) {
-    Plan plan;
-    plan_nodes({slice}, container, folder, plan);
-    if (plan.nodes.empty()) return std::string("nothing");
-    return fmt::format("create={} allow={} bind={}", plan.nodes[0].create, plan.nodes[0].allow,
-                       plan.mounts.empty() ? "" : plan.mounts[0].source);
-  };
-  EXPECT_EQ(planned({}, "/lease"), "create=true allow=true bind=");
-  EXPECT_EQ(planned({.device_paths = {"/dev/davinci100"}}, "/lease"), "nothing");
-  EXPECT_EQ(planned({.mounts = {{"/dev", "/dev", "bind"}}}, "/lease"), "create=false allow=true bind=");
-  EXPECT_EQ(planned({.user_namespace = true}, "/lease"), "create=false allow=true bind=/lease/node0");
-  EXPECT_EQ(planned({.user_namespace = true}, ""), "create=false allow=false bind=/dev/vdavinci100");
 }
 
 TEST(GeneratedFiles, GetTheContainersSelinuxLabel) {
@@ -108,8 +91,9 @@ TEST(GeneratedFiles, GetTheContainersSelinuxLabel) {
   const ScratchFolder folder;
   const std::string label = "system_u:object_r:container_file_t:s0:c1,c2";
   const Container container = describe_container({{"linux", {{"mountLabel", label}}}}, "id", "/");
-  write_generated_files({.files = {{.path = folder / "lease/limits", .mode = 0444}}}, folder / "lease",
-                        container.mount_label);
+  write_generated_files(
+      {.files = {{.path = folder / "lease/limits", .mode = 0444}}, .files_directory = folder / "lease"},
+      container.mount_label);
   std::string found(label.size() + 1, '?');
   ASSERT_GT(::getxattr((folder / "lease/limits").c_str(), "security.selinux", found.data(), found.size()), 0);
   EXPECT_EQ(found, label + '\0');
@@ -128,13 +112,14 @@ TEST(Advice, GivesTheRightIndices) {
   EXPECT_EQ(check_runtime_devices("0,2,1", {0, 1, 2}, {0, 1, 2}).value().right_value, "0,1,2");
   EXPECT_FALSE(check_runtime_devices("0,1", {4, 5}, {4, 5}));
   EXPECT_THAT(advise({.privileged = true}, {4, 5}, {0, 1, 4, 5}),
-              ElementsAre(HasSubstr("ASCEND_RT_VISIBLE_DEVICES=2,3")));
+              ElementsAre(testing::Field(&Advice::fix, HasSubstr("ASCEND_RT_VISIBLE_DEVICES=2,3"))));
 }
 
 TEST(Advice, NamesPrivilegesThatTheDriverJudgesOtherwise) {
-  EXPECT_THAT(advise({.has_every_capability = true}, {0}, {0}), ElementsAre(HasSubstr("--cap-add=ALL")));
+  EXPECT_THAT(advise({.has_every_capability = true}, {0}, {0}),
+              ElementsAre(testing::Field(&Advice::fix, HasSubstr("--cap-add=ALL"))));
   EXPECT_THAT(advise({.privileged = true, .runs_as_root = false}, {0}, {0}),
-              ElementsAre(HasSubstr("claims every chip")));
+              ElementsAre(testing::Field(&Advice::problem, HasSubstr("claims every chip"))));
   EXPECT_THAT(advise({.privileged = true, .has_every_capability = true}, {0}, {0}), IsEmpty());
 }
 

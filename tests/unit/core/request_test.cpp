@@ -1,6 +1,7 @@
 #include "core/request/request.hpp"
 
-#include "core/request/strict_mode.hpp"
+#include "core/authorize/strict_mode.hpp"
+#include "core/discover/read_request.hpp"
 #include "tests/unit/core/support.hpp"
 
 namespace vnpu {
@@ -105,6 +106,50 @@ TEST(Requests, Combinations) {
       {{{chips, "0"}, {quota_variable, "lots"}}, "NPU_MEM_QUOTA"}};
   for (const auto& [env, expected] : cases)
     EXPECT_THAT(refusal_of_request({.env = env}), HasSubstr(expected));
+}
+
+TEST(Requests, OfSeveralWeightsAndPrioritiesTheLowestHolds) {
+  const auto asked = [](const char* weight, const char* priority) {
+    return parse_request(
+        {.env = {{chips, "0"}, {weight_variable, weight}, {priority_variable, priority}},
+         .annotations = {{"vnpu.ascend/weight", "200"}, {"vnpu.ascend/priority", "normal"}}});
+  };
+  EXPECT_EQ(asked("10000", "high").weight, 200);
+  EXPECT_EQ(asked("10000", "high").priority, Priority::normal);
+  EXPECT_EQ(asked(" '５０'\r", "\"LOW\"").weight, 50);
+  EXPECT_EQ(asked(" '５０'\r", "\"LOW\"").priority, Priority::low);
+  EXPECT_FALSE(parse_request({.env = {{chips, "0"}, {weight_variable, ""}}}).shares_by_weight());
+}
+
+TEST(Requests, TheSourcesOfAPoolMustAgree) {
+  Container container{.env = {{chips, "auto"}, {pool_variable, "'Dev' "}},
+                      .annotations = {{"vnpu.ascend/pool", "dev"}}};
+  EXPECT_EQ(parse_request(container).pool, "dev");
+  container.env[pool_variable] = "prod";
+  EXPECT_THAT(refusal_of_request(container), HasSubstr("the annotation vnpu.ascend/pool says 'dev'"));
+}
+
+TEST(Requests, EveryMistakeIsABadRequest) {
+  const std::vector<Container> mistakes{
+      {.env = {{chips, "0"}, {weight_variable, "0"}}},
+      {.env = {{chips, "0"}, {weight_variable, "10001"}}},
+      {.env = {{chips, "0"}, {weight_variable, "1.5"}}},
+      {.env = {{chips, "0"}, {priority_variable, "urgent"}}},
+      {.env = {{chips, "auto"}, {pool_variable, "a,b"}}},
+      {.env = {{chips, "100"}, {weight_variable, "100"}}},
+      {.env = {{chips, "0"}, {template_variable, "vir02"}, {priority_variable, "low"}}},
+      {.env = {{chips, "0,1"}, {template_variable, "vir02"}}},
+      {.env = {{chips, "0"}}, .annotations = {{"vnpu.ascend/wieght", "1"}}},
+      {.env = {{chips, "scheduled"}}},
+      {.env = {{chips, "scheduled"}}, .annotations = {{"huawei.com/Ascend910", "[{"}}}};
+  for (const Container& container : mistakes) {
+    try {
+      (void)parse_request(container);
+      ADD_FAILURE() << "accepted " << testing::PrintToString(container.env);
+    } catch (const Error& error) {
+      EXPECT_EQ(error.refusal().kind, RefusalKind::bad_request) << error.what();
+    }
+  }
 }
 
 TEST(Requests, ASliceMustConfine) {

@@ -1,16 +1,17 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include "apply/live/container_root.hpp"
+#include "apply/live/device_filter.hpp"
+#include "apply/live/device_program.hpp"
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
 #include "hook/invocation.hpp"
-#include "hook/live/container_root.hpp"
-#include "hook/live/device_filter.hpp"
-#include "hook/live/device_program.hpp"
 
 namespace vnpu::hook {
 namespace {
 
+using namespace live;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;

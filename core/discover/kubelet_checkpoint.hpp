@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/oci/container.hpp"
+
+namespace vnpu {
+
+inline constexpr std::size_t max_checkpoint_bytes = 16 << 20;
+
+// What device plugins answered when kubelet asked them to set one container up.
+struct PluginGrant {
+  StringMap env;
+  StringMap annotations;
+  std::vector<std::string> host_devices;
+  std::vector<Mount> mounts;
+};
+
+// Looks a container up in the text of kubelet's device checkpoint. Empty if it was granted nothing.
+[[nodiscard]] PluginGrant find_plugin_grant(std::string_view checkpoint, const std::string& pod_uid,
+                                            const std::string& container_name);
+
+// The same from kubelet's file, which a Kubernetes node without device plugins does not have.
+[[nodiscard]] PluginGrant read_plugin_grant(const std::string& kubelet_root, const Pod& pod);
+
+}  // namespace vnpu

@@ -1,0 +1,69 @@
+#include "core/discover/limiter_inputs.hpp"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "abi/container_layout.hpp"
+#include "core/base/error.hpp"
+#include "core/base/files.hpp"
+#include "core/base/install.hpp"
+#include "core/base/root_dir.hpp"
+#include "core/discover/mounted_file.hpp"
+
+namespace vnpu {
+namespace {
+
+constexpr std::size_t max_library_bytes = 16 << 20;
+
+#if defined(__aarch64__)
+constexpr int native_machine = EM_AARCH64;
+#elif defined(__x86_64__)
+constexpr int native_machine = EM_X86_64;
+#else
+#error "Ascend drivers exist for x86-64 and arm64 only"
+#endif
+
+bool is_whole_native_library(const std::string& bytes) {
+  Elf64_Ehdr header{};
+  std::memcpy(&header, bytes.data(), std::min(bytes.size(), sizeof header));
+  // The section table comes last, so a truncated file lacks it.
+  return std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_type == ET_DYN &&
+         header.e_machine == native_machine &&
+         header.e_shoff + std::size_t{header.e_shnum} * header.e_shentsize <= bytes.size();
+}
+
+std::string read_limiter(const char* path_inside) {
+  const std::string path = private_path(base_name(path_inside));
+  auto bytes = read_file(path, max_library_bytes);
+  if (!bytes || !is_whole_native_library(*bytes)) {
+    throw Error("cannot enforce the limit",
+                fmt::format("{} is {}", path, bytes ? "not a library for this machine" : "missing"),
+                "install vnpu-runtime again");
+  }
+  return std::move(*bytes);
+}
+
+// From the user's mounts if one covers the file, or else from the image.
+std::string read_earlier_preload(const Container& container) {
+  if (container.mounts_over(preload_file)) return read_mounted_preload(container);
+  if (container.rootfs.empty()) return "";
+  return RootDir(container.rootfs).read(preload_file, max_preload_bytes).value_or("");
+}
+
+}  // namespace
+
+LimiterInputs find_limiter_inputs(const Container& container) {
+  for (const Mount& mount : container.mounts) {
+    if (!is_within(mount.destination, container_layout::folder)) continue;
+    throw Error("cannot enforce the limit",
+                fmt::format("the container has a mount of its own at {}", mount.destination),
+                "mount that elsewhere", RefusalKind::bad_request);
+  }
+  return {.memory_library = read_limiter(container_layout::memory_library),
+          .compute_library = read_limiter(container_layout::compute_library),
+          .earlier_preload = read_earlier_preload(container)};
+}
+
+}  // namespace vnpu

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "core/oci/container.hpp"
+
+namespace vnpu {
+
+// What a limit needs from the host and the image.
+struct LimiterInputs {
+  std::string memory_library;  // The library's bytes.
+  std::string compute_library;
+  std::string earlier_preload;  // The /etc/ld.so.preload that the container would have had.
+};
+
+// Reads and checks the libraries, since the loader merely warns of a preload that it cannot load.
+[[nodiscard]] LimiterInputs find_limiter_inputs(const Container& container);
+
+}  // namespace vnpu

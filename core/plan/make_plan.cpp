@@ -1,0 +1,131 @@
+#include "core/plan/make_plan.hpp"
+
+#include <sys/sysmacros.h>
+
+#include <algorithm>
+
+#include "core/base/files.hpp"
+#include "core/base/text.hpp"
+#include "core/driver/ids.hpp"
+#include "core/plan/advice.hpp"
+#include "core/plan/limiter.hpp"
+#include "core/plan/loader_path.hpp"
+
+namespace vnpu {
+namespace {
+
+Mount node_mount(std::string source, std::string destination) {
+  return {std::move(source), std::move(destination), "bind", {"bind", "nosuid", "noexec", "rprivate"}};
+}
+
+// The user's own devices and mounts win. The rest is added in the way that the container's namespaces allow.
+void plan_node(const HostNode& node, const Container& container, const PlanMode& mode, Plan& plan) {
+  if (std::ranges::count(container.device_paths, node.path) != 0) return;
+  const bool rootless = std::holds_alternative<Rootless>(mode);
+  const auto* lease = std::get_if<LeaseDirectory>(&mode);
+  const bool mounted_by_user =
+      container.binds_dev() || std::ranges::any_of(container.mounts, [&](const Mount& mount) {
+        return mount.is_bind() && mount.destination != "/" && is_within(node.path, mount.destination);
+      });
+  if (!mounted_by_user && rootless) {
+    plan.mounts.push_back(node_mount(node.host_path, node.path));
+  } else if (!mounted_by_user && container.user_namespace && lease != nullptr) {
+    // In a user namespace runc binds the host's node of the same name, with the host's mode. A copy can have
+    // our name and mode.
+    const std::string copy = fmt::format("{}/node{}", lease->path, plan.nodes.size());
+    plan.files_directory = lease->path;
+    plan.files.push_back({.kind = GeneratedFile::device,
+                          .path = copy,
+                          .mode = 0666,
+                          .device_number = makedev(node.major, node.minor)});
+    plan.mounts.push_back(node_mount(copy, node.path));
+  }
+  plan.nodes.push_back({.host_path = node.host_path,
+                        .path = node.path,
+                        .major = node.major,
+                        .minor = node.minor,
+                        .create = !mounted_by_user && !rootless && !container.user_namespace,
+                        .allow = !container.privileged && !rootless});
+}
+
+void plan_mounts(const std::vector<Mount>& mounts, const Container& container, Plan& plan) {
+  for (const Mount& mount : mounts) {
+    if (!container.mounts_over(mount.destination)) plan.mounts.push_back(mount);
+  }
+}
+
+void plan_limits(const std::vector<GrantedDevice>& devices, const HostFiles& files, const PlanMode& mode,
+                 Plan& plan) {
+  if (std::ranges::none_of(devices, &GrantedDevice::is_limited)) return;
+  const auto* lease = std::get_if<LeaseDirectory>(&mode);
+  if (lease == nullptr || !files.limiter)
+    throw std::logic_error("a limit needs a lease and the limiter's files");
+  plan_limiter(devices, *files.limiter, lease->path, plan);
+}
+
+// A user namespace inherits these flags for good, and the container would start with a library or nodes that
+// do not work.
+void check_directory_suits(const Plan& plan, const LeaseDirectory& directory) {
+  for (const GeneratedFile& file : plan.files) {
+    const bool device = file.kind == GeneratedFile::device && directory.nodev;
+    const bool library = file.path.ends_with(".so") && directory.noexec;
+    if (!device && !library) continue;
+    throw Error("cannot give NPUs to a container in a user namespace",
+                fmt::format("{} is mounted {}", parent_path(parent_path(directory.path)),
+                            device ? "nodev" : "noexec"),
+                "mount that directory with dev and exec");
+  }
+}
+
+}  // namespace
+
+EnvironmentEdits runtime_marker() { return {.set = {{"ASCEND_DOCKER_RUNTIME", "True"}}}; }
+
+Plan plan_without_npu(const Container& container, const std::vector<Mount>& engine_sockets) {
+  Plan plan{.environment = runtime_marker()};
+  plan_mounts(engine_sockets, container, plan);
+  return plan;
+}
+
+EnvironmentEdits plan_environment(const Container& container, const Request& request, const HostFiles& files,
+                                  const std::vector<int>& granted_ids) {
+  EnvironmentEdits edits = runtime_marker();
+  add_library_path(files.driver, edits);
+  if (request.wants_slice()) edits.set[options_variable] = request.mount_driver ? "VIRTUAL" : "NODRV,VIRTUAL";
+  // Programs in the container expect ids in this variable, and not a word such as "auto".
+  const Setting written{devices_variable, value_in(container.env, devices_variable)};
+  if (parse_devices(written).kind != DeviceSelection::listed) {
+    std::vector<int> shown = granted_ids;
+    if (!request.slice_template.empty()) std::ranges::transform(shown, shown.begin(), chip_of);
+    edits.set[devices_variable] = join(shown, ",");
+  }
+  return edits;
+}
+
+Plan make_plan(const Container& container, const Request& request, const std::vector<DeviceWithNode>& devices,
+               const HostFiles& files, const PlanMode& mode) {
+  Plan plan = plan_without_npu(container, files.engine_sockets);
+  std::vector<GrantedDevice> granted;
+  std::vector<int> ids;
+  for (const DeviceWithNode& device : devices) {
+    granted.push_back(device.granted);
+    ids.push_back(device.granted.id);
+    if (const auto* node = std::get_if<HostNode>(&device.node)) {
+      plan_node(*node, container, mode, plan);
+    } else {
+      plan.future_nodes.push_back(std::get<FutureNode>(device.node));
+    }
+  }
+  for (const HostNode& node : files.control_nodes) plan_node(node, container, mode, plan);
+  plan_mounts(files.driver.mounts, container, plan);
+  plan.library_links = plan_library_links(container, files, plan.mounts);
+  plan_limits(granted, files, mode, plan);
+  if (const auto* lease = std::get_if<LeaseDirectory>(&mode); lease != nullptr && container.user_namespace)
+    check_directory_suits(plan, *lease);
+  plan.environment = plan_environment(container, request, files, ids);
+  plan.advice = files.driver.left_out;
+  for (Advice& advice : advise(container, ids, files.chips)) plan.advice.push_back(std::move(advice));
+  return plan;
+}
+
+}  // namespace vnpu
