@@ -12,6 +12,15 @@ else()
   target_link_libraries(vnpu_cli PRIVATE tomlplusplus::tomlplusplus)
 endif()
 
+target_include_directories(vnpu_cli SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR} ${UTFCPP_INCLUDE_DIR})
+foreach(name utf8proc yaml)
+  if(VNPU_SELF_CONTAINED)
+    find_library(${name}_LIBRARY lib${name}.a)
+  endif()
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+  target_link_libraries(vnpu_cli PRIVATE ${${name}_LIBRARY})
+endforeach()
+
 # cpp-httplib comes as one header from its authors and conda-forge, and as a shared library from Debian.
 find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
 file(STRINGS ${HTTPLIB_INCLUDE_DIR}/httplib.h httplib_definitions REGEX "^inline Server::Server" LIMIT_COUNT 1)

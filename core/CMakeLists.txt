@@ -9,7 +9,8 @@ file(GLOB driver_child_sources CONFIGURE_DEPENDS driver/child/*.cpp)
 list(REMOVE_ITEM sources ${driver_child_sources})
 
 add_library(vnpu_core STATIC ${sources})
-target_include_directories(vnpu_core SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated ${PROTOZERO_INCLUDE_DIR})
+target_include_directories(vnpu_core SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated ${PROTOZERO_INCLUDE_DIR}
+  ${UTFCPP_INCLUDE_DIR})
 target_link_libraries(vnpu_core PUBLIC vnpu_libraries)
 
 add_executable(vnpu-driver ${driver_child_sources})

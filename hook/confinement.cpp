@@ -46,12 +46,12 @@ constexpr std::array id_capabilities{CAP_SETUID, CAP_SETGID};
 constexpr std::array lease_calls{
     // Files.
     SYS_read, SYS_write, SYS_close, SYS_openat, SYS_fstat, SYS_newfstatat, SYS_lseek, SYS_getdents64,
-    SYS_fcntl, SYS_flock, SYS_fsync, SYS_fchmod, SYS_fchown,
+    SYS_fcntl, SYS_flock, SYS_fsync, SYS_fchmod, SYS_fchown, SYS_unlinkat,
 #ifdef __x86_64__
     SYS_open, SYS_stat, SYS_lstat, SYS_getdents, SYS_readlink, SYS_access, SYS_mkdir, SYS_rmdir, SYS_unlink,
     SYS_rename, SYS_symlink, SYS_chmod, SYS_time,
 #else
-    SYS_readlinkat, SYS_faccessat, SYS_mkdirat, SYS_unlinkat, SYS_renameat, SYS_symlinkat, SYS_fchmodat,
+    SYS_readlinkat, SYS_faccessat, SYS_mkdirat, SYS_renameat, SYS_symlinkat, SYS_fchmodat,
 #endif
     // Memory, time and ourselves.
     SYS_brk, SYS_mmap, SYS_munmap, SYS_futex, SYS_clock_gettime, SYS_gettimeofday, SYS_clock_nanosleep,
@@ -66,10 +66,10 @@ constexpr std::array driver_calls{
 
 constexpr std::array live_calls{
 #ifdef __x86_64__
-    SYS_readlinkat, SYS_mkdirat,  SYS_unlinkat, SYS_symlinkat, SYS_mknod,
+    SYS_readlinkat, SYS_mkdirat,  SYS_symlinkat, SYS_mknod,
 #endif
-    SYS_lsetxattr,  SYS_mknodat,  SYS_statfs,   SYS_umask,     SYS_setns,    SYS_mount,
-    SYS_setfsuid,   SYS_setfsgid, SYS_capget,   SYS_capset,    openat2_call, bpf_call};
+    SYS_lsetxattr,  SYS_mknodat,  SYS_statfs,    SYS_umask,  SYS_setns,    SYS_mount,
+    SYS_setfsuid,   SYS_setfsgid, SYS_capget,    SYS_capset, openat2_call, bpf_call};
 
 Error cannot_confine(std::string_view step, int code) {
   return {"cannot confine the hook", fmt::format("{} failed: {}", step, std::strerror(code)),

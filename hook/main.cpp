@@ -10,12 +10,28 @@ namespace {
 
 constexpr const char* usage = R"(Usage: vnpu-hook prestart|poststop [--lease ID]
 
-An OCI runtime runs this program with the container's state on standard input.
+vnpu-hook is the OCI hook of vnpu-runtime, which gives Ascend NPUs to containers. An OCI runtime such as runc
+runs it with the container's state on standard input.
 
   prestart     give the container the NPUs that its variables or annotations ask for
   poststop     free them
   --lease ID   vnpu-runtime has granted them: only tie that lease to the container, or end it
+
+'vnpuctl doctor' checks this host, and 'man vnpu-hook' describes how to install the hook.
 )";
+
+void run_stage(vnpu::hook::Invocation& call) {
+  using namespace vnpu::hook;
+  if (call.stage == Stage::prestart && call.lease.empty()) {
+    give_npus(call);
+  } else if (call.stage == Stage::prestart) {
+    tie_to_container(call);
+  } else if (call.lease.empty()) {
+    end_leases_of_container(call);
+  } else {
+    end_lease(call);
+  }
+}
 
 }  // namespace
 
@@ -28,11 +44,7 @@ int main(int argc, char** argv) {
     if (call.stage == Stage::help) return std::fputs(usage, stdout) < 0 ? 1 : 0;
     if (call.stage == Stage::version) return std::puts("vnpu-hook version " VNPU_VERSION) < 0 ? 1 : 0;
     forget_caller();
-    if (call.stage == Stage::prestart) {
-      call.lease.empty() ? give_npus(call) : tie_to_container(call);
-    } else {
-      call.lease.empty() ? end_leases_of_container(call) : end_lease(call);
-    }
+    run_stage(call);
     return 0;
   } catch (const std::exception& error) {
     // crun shows only a hook's exit status, so the log must have the line too.

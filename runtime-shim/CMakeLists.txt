@@ -1,4 +1,4 @@
-add_library(vnpu_shim STATIC command_line.cpp create.cpp delete.cpp exec.cpp real_runtime.cpp report.cpp)
+add_library(vnpu_shim STATIC command_line.cpp create.cpp delete.cpp exec.cpp hand_over.cpp report.cpp)
 target_link_libraries(vnpu_shim PUBLIC vnpu_apply)
 
 add_executable(vnpu-runtime main.cpp)

@@ -111,6 +111,8 @@ CommandLine parse_command_line(std::span<const char* const> arguments) {
   CommandLine line;
   ArgumentReader reader(arguments, line);
   line.verb = reader.next_word(global_flags);
+  line.help = arguments.empty() || (line.verb.empty() && reader.asks_for_help()) ||
+              (line.verb == "help" && arguments.size() == 1);
   if (line.makes_container()) {
     line.container = reader.next_word(create_flags);
     // Flags may follow the id here. After exec's id comes the user's command.

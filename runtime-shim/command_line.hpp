@@ -16,6 +16,8 @@ struct CommandLine {
   std::string config;  // crun's --config.
   std::string process;
   bool version = false;
+  bool help =
+      false;  // The line asks for help on the program itself. Help on one command is the real runtime's.
 
   [[nodiscard]] bool makes_container() const {
     return verb == "create" || verb == "run" || verb == "restore";

@@ -1,29 +1,19 @@
 #include "cli/view/table.hpp"
 
 #include <fmt/core.h>
+#include <utf8.h>
+#include <utf8proc.h>
 
 #include <algorithm>
-#include <clocale>
-#include <cwchar>
 
 #include "core/base/text.hpp"
 
 namespace vnpu {
 
 std::size_t display_width(std::string_view text) {
-  // Whatever the operator's locale, names are UTF-8. Without this locale each character counts as one.
-  static const locale_t utf8 = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const locale_t earlier = ::uselocale(utf8);
   std::size_t width = 0;
-  while (!text.empty()) {
-    wchar_t character = 0;
-    std::mbstate_t state{};
-    const auto length = static_cast<int>(std::mbrtowc(&character, text.data(), text.size(), &state));
-    if (length > 0) width += std::abs(::wcwidth(character));
-    if (length <= 0 && (text.front() & 0xc0) != 0x80) ++width;
-    text.remove_prefix(std::max(length, 1));
-  }
-  ::uselocale(earlier);
+  for (const char *at = text.data(), *end = at + text.size(); at != end;)
+    width += utf8proc_charwidth(static_cast<utf8proc_int32_t>(utf8::next(at, end)));
   return width;
 }
 

@@ -1,6 +1,5 @@
 #include "core/base/files.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 
 #include <algorithm>
@@ -8,7 +7,7 @@
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
-#include <memory>
+#include <filesystem>
 
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
@@ -111,25 +110,20 @@ void make_directories(const std::string& path, mode_t mode) {
 }
 
 bool remove_tree(const std::string& path) {
-  if (::unlink(path.c_str()) == 0 || errno == ENOENT) return true;
-  if (errno != EISDIR) return false;
-  for (const std::string& name : list_directory(path)) remove_tree(fmt::format("{}/{}", path, name));
-  return ::rmdir(path.c_str()) == 0 || errno == ENOENT;
+  std::error_code error;
+  std::filesystem::remove_all(path, error);
+  return !error || error == std::errc::no_such_file_or_directory;
 }
 
 std::vector<std::string> list_directory(const std::string& path) {
-  const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir(path.c_str()), ::closedir);
-  if (!folder && (errno == ENOENT || errno == ENOTDIR)) return {};
-  if (!folder) throw os_error("list", path);
   std::vector<std::string> names;
-  while (true) {
-    errno = 0;
-    const dirent* entry = ::readdir(folder.get());
-    if (entry == nullptr && errno != 0) throw os_error("list", path);
-    if (entry == nullptr) break;
-    const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") names.emplace_back(name);
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(path, error); !error && entry != end(entry);
+       entry.increment(error)) {
+    names.push_back(entry->path().filename());
   }
+  if (error && error.value() != ENOENT && error.value() != ENOTDIR)
+    throw os_error("list", path, error.value());
   std::ranges::sort(names);
   return names;
 }
@@ -153,6 +147,7 @@ std::optional<std::string> real_path(const std::string& path) {
   return resolved.data();
 }
 
+// The shim cleans the path of every mount of every container, and lexically_normal is several times slower.
 std::string clean_path(std::string_view path) {
   std::string result;
   while (!path.empty()) {

@@ -50,12 +50,8 @@ std::string parse_error_cause(std::string_view message) {
 }  // namespace
 
 Json parse_json(std::string_view text, std::string_view name, Comments comments) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    throw Error(fmt::format("cannot read {}", name), "it is saved as UTF-16", "save it as UTF-8");
-  }
-  // The library would take it for the end, and ignore the rest.
-  if (text.find('\0') != std::string_view::npos)
-    throw Error(fmt::format("cannot read {}", name), "it holds a NUL byte", "save it as plain UTF-8 text");
+  // The library would take a NUL byte for the end of the text, and ignore the rest.
+  require_plain_text(text, name);
   check_json_size(text, name);
   try {
     return Json::parse(text.data(), text.data() + text.size(), nullptr, true, comments == Comments::allowed);

@@ -1,33 +1,41 @@
 #include "core/base/text.hpp"
 
-#include <fmt/core.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <charconv>
 #include <numeric>
 
+#include "core/base/error.hpp"
+
 namespace vnpu {
 namespace {
 
-struct CodePoint {
-  char32_t value = 0;
-  std::size_t length = 0;  // 0 where the bytes are not UTF-8.
-};
-
-CodePoint decode_utf8(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return {lead, 1};
-  if (lead < 0xc2 || lead > 0xf4) return {};
-  const std::size_t length = 2 + (lead >= 0xe0 ? 1 : 0) + (lead >= 0xf0 ? 1 : 0);
-  if (text.size() < length) return {};
-  char32_t value = lead & (0x7fU >> length);
-  for (const char next : text.substr(1, length - 1)) {
-    if ((next & 0xc0) != 0x80) return {};
-    value = value << 6 | (next & 0x3f);
+// Rewrites each character of `text`, and each byte that is not part of valid UTF-8.
+template <typename OnCharacter, typename OnByte>
+std::string rewrite_utf8(std::string_view text, OnCharacter on_character, OnByte on_byte) {
+  std::string result;
+  for (const char *at = text.data(), *end = at + text.size(); at != end;) {
+    for (const char* invalid = utf8::find_invalid(at, end); at != invalid;) {
+      const char* start = at;
+      const char32_t character = utf8::unchecked::next(at);
+      result += on_character(character, std::string(start, at));
+    }
+    if (at != end) result += on_byte(*at++);
   }
-  const bool overlong = (length == 3 && value < 0x800) || (length == 4 && value < 0x10000);
-  if (overlong || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff)) return {};
-  return {value, length};
+  return result;
+}
+
+std::string escaped_byte(char byte) { return fmt::format("\\x{:02x}", static_cast<unsigned char>(byte)); }
+
+std::string ascii_form(char32_t c, std::string unchanged) {
+  if (c >= 0xff01 && c <= 0xff5e) return {static_cast<char>(c - 0xff01 + '!')};
+  if (c == 0x3001) return ",";
+  if (c == 0x3000 || c == 0xa0) return " ";
+  if (c == 0x201c || c == 0x201d) return "\"";
+  if (c == 0x2018 || c == 0x2019) return "'";
+  if (c == 0xfeff) return "";
+  return unchanged;
 }
 
 bool is_invisible(char32_t c) {
@@ -49,12 +57,12 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-// Also the no-break and ideographic spaces that come with pasting from a web page or typing Chinese.
+// Lines that were pasted from a web page or typed in Chinese may carry invisible characters at either end.
 std::string_view trim_typed(std::string_view text) {
   for (std::size_t before = 0; before != text.size();) {
     before = text.size();
     text = trim(text);
-    for (const std::string_view space : {"\u00a0", "\u3000"}) {
+    for (const std::string_view space : {"\u00a0", "\u3000", "\ufeff"}) {
       if (text.starts_with(space)) text.remove_prefix(space.size());
       if (text.ends_with(space)) text.remove_suffix(space.size());
     }
@@ -101,7 +109,6 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 }
 
 std::vector<std::string_view> content_lines(std::string_view text) {
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
   std::vector<std::string_view> lines;
   for (std::string_view line : split(text, "\r\n")) {
     line = trim_typed(line);
@@ -146,19 +153,22 @@ std::string join(const std::vector<int>& items, std::string_view separator) {
 }
 
 std::string printable(std::string_view text) {
-  std::string result;
-  while (!text.empty()) {
-    const auto [value, length] = decode_utf8(text);
-    if (length == 0 || value < 0x20 || value == 0x7f) {
-      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
-    } else if (is_invisible(value)) {
-      result += fmt::format("\\u{:04x}", static_cast<std::uint32_t>(value));
-    } else {
-      result += text.substr(0, length);
-    }
-    text.remove_prefix(std::max<std::size_t>(length, 1));
-  }
-  return result;
+  const auto escaped = [](char32_t c, std::string unchanged) {
+    if (c < 0x20 || c == 0x7f) return escaped_byte(unchanged.front());
+    if (is_invisible(c)) return fmt::format("\\u{:04x}", static_cast<std::uint32_t>(c));
+    return unchanged;
+  };
+  return rewrite_utf8(text, escaped, escaped_byte);
+}
+
+std::string to_half_width(std::string_view text) {
+  return rewrite_utf8(text, ascii_form, [](char byte) { return byte; });
+}
+
+void require_plain_text(std::string_view text, std::string_view name) {
+  if (text.find('\0') == std::string_view::npos) return;
+  throw Error(fmt::format("cannot read {}", name), "it holds a NUL byte, as a file saved as UTF-16 does",
+              "save it as UTF-8 text");
 }
 
 std::string quote(std::string_view text) {

@@ -32,6 +32,13 @@ namespace vnpu {
 // from a user or an image stays text on a terminal and in a log. Applying it twice changes nothing more.
 [[nodiscard]] std::string printable(std::string_view text);
 
+// Replaces the full-width characters, typographic quotes and spaces that Chinese input methods and web pages
+// produce with their ASCII forms, and drops byte-order marks.
+[[nodiscard]] std::string to_half_width(std::string_view text);
+
+// Throws if the text of the file `name` holds a NUL byte.
+void require_plain_text(std::string_view text, std::string_view name);
+
 // A value for a message: printable, in single quotes, and cut short if long.
 [[nodiscard]] std::string quote(std::string_view text);
 

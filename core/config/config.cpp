@@ -143,16 +143,6 @@ bool says_nothing(std::string_view text) {
   return text.find('\0') == std::string_view::npos && Json::accept(std::string(text) + "\n{}", true);
 }
 
-std::string runtime_in_broken_text(std::string_view text) {
-  for (const std::string_view line : split(text, "\r\n")) {
-    const std::size_t key = line.find("\"runtime\"");
-    if (key == std::string_view::npos || contains(line.substr(0, key), "//")) continue;
-    const auto parts = split(line.substr(key), "\"");
-    if (parts.size() >= 3 && parts[1] == ":") return std::string(parts[2]);
-  }
-  return "";
-}
-
 }  // namespace
 
 bool Config::allows(int chip) const {
@@ -187,12 +177,11 @@ Config load_config(PathChecker& paths) {
 }
 
 std::string configured_runtime(std::string_view text) {
-  // Every verb of every container comes this way, and most files do not set the key.
-  if (!contains(text, "\"runtime\"") && !contains(text, "\\u")) return "";
   try {
     return std::string(trim(text_member(parse_json(text, config_file, Comments::allowed), "runtime")));
   } catch (const Error&) {
-    return says_nothing(text) ? "" : runtime_in_broken_text(text);
+    if (says_nothing(text)) return "";
+    throw;
   }
 }
 

@@ -42,7 +42,7 @@ struct Config {
 // The host's configuration, or the defaults if it has none.
 [[nodiscard]] Config load_config(PathChecker& paths);
 
-// The "runtime" key alone, even from broken text: containers started with crun must be stopped with crun.
+// The "runtime" key alone, whatever mistakes the other keys hold. Throws if the text is not JSON.
 [[nodiscard]] std::string configured_runtime(std::string_view text);
 
 }  // namespace vnpu

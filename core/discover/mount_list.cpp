@@ -19,8 +19,7 @@ constexpr std::size_t max_list_paths = 256;
 
 std::vector<std::string> parse_mount_list(std::string_view text, std::string_view name) {
   const std::string what = fmt::format("cannot use {}", name);
-  if (text.find('\0') != std::string_view::npos)
-    throw Error(what, "it is not plain text", "save it as UTF-8, not UTF-16");
+  require_plain_text(text, name);
   std::vector<std::string> paths;
   for (const std::string_view line : content_lines(text)) {
     if (!line.starts_with('/') || clean_path(line) == "/") {

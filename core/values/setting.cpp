@@ -1,30 +1,9 @@
 #include "core/values/setting.hpp"
 
-#include <array>
-
 #include "core/base/text.hpp"
 
 namespace vnpu {
 namespace {
-
-// Chinese input methods type the full-width forms of ASCII (U+FF01 to U+FF5E) and their own punctuation.
-std::string to_half_width(std::string text) {
-  static constexpr std::array<std::pair<std::string_view, std::string_view>, 8> others{{{"\u3001", ","},
-                                                                                        {"\u3000", " "},
-                                                                                        {"\u00a0", " "},
-                                                                                        {"\ufeff", ""},
-                                                                                        {"\u201c", "\""},
-                                                                                        {"\u201d", "\""},
-                                                                                        {"\u2018", "'"},
-                                                                                        {"\u2019", "'"}}};
-  for (const auto& [from, to] : others) text = replace_all(std::move(text), from, to);
-  for (std::size_t at = 0; at + 2 < text.size(); ++at) {
-    if (text[at] != '\xef' || (text[at + 1] != '\xbc' && text[at + 1] != '\xbd')) continue;
-    const int offset = (text[at + 1] & 1) * 64 + (text[at + 2] & 0x3f);
-    if (offset >= 1 && offset <= 0x5e) text.replace(at, 3, 1, static_cast<char>(' ' + offset));
-  }
-  return text;
-}
 
 std::string_view unquote(std::string_view text) {
   while (true) {

@@ -67,6 +67,14 @@ add_http_library() { # prefix
   cp "$1/httplib/include/httplib.h" "$1/extra/include/"
 }
 
+# vnpuctl carries these two C libraries. Debian's archives call nothing that glibc 2.17 lacks.
+add_text_libraries() { # architecture prefix
+  [[ ! -e $2/extra/lib/libyaml.a ]] || return 0
+  unpack_debian_packages "$1" "$2/text" libutf8proc-dev libyaml-dev
+  ln -sf /usr/include/utf8cpp "$2"/text/usr/include/{utf8proc.h,yaml.h} "$2/extra/include/"
+  cp "$2"/text/usr/lib/*/lib{utf8proc,yaml}.a "$2/extra/lib/"
+}
+
 prepare_toolchain() { # architecture
   local prefix
   prefix=$(toolchain_of "$1")
@@ -81,6 +89,7 @@ prepare_toolchain() { # architecture
 configure_portable_build() { # architecture folder cmake-option...
   prepare_toolchain "$1"
   add_http_library "$(toolchain_of "$1")"
+  add_text_libraries "$1" "$(toolchain_of "$1")"
   configure_build "$2" -DCMAKE_TOOLCHAIN_FILE="${checkout:?}/packaging/portable/toolchain.cmake" \
     -DVNPU_TOOLCHAIN="$(toolchain_of "$1")" -DCMAKE_SYSTEM_PROCESSOR="$(machine_of "$1")" \
     -DCMAKE_INSTALL_PREFIX=/usr -DVNPU_STATIC_SHIM=OFF "${@:3}"

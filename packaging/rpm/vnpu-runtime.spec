@@ -39,6 +39,10 @@ BuildRequires:  pkgconfig(libcap)
 BuildRequires:  pkgconfig(libseccomp)
 BuildRequires:  cpp-httplib-devel
 BuildRequires:  protozero-devel
+BuildRequires:  pkgconfig(libutf8proc)
+BuildRequires:  pkgconfig(yaml-0.1)
+BuildRequires:  utf8cpp-devel
+Requires:       diffutils
 
 %description
 Gives a container whole Huawei Ascend chips, a hardware slice, or a share of

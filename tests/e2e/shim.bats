@@ -214,12 +214,53 @@ assert_refused() { # part...
 }
 
 @test "a configuration that others can write names no runtime" {
+  shim list
   use_recording_runtime
   lab chmod 666 /etc/vnpu-runtime/config.json
   shim list
   prints '' runtime_calls
   given_env ASCEND_VISIBLE_DEVICES=0
   assert_refused "has mode 0666" "chmod go-w /etc/vnpu-runtime/config.json"
+}
+
+@test "an untrusted or unreadable configuration leaves the runtime as it last was" {
+  local damage
+  for damage in 'chmod 666 $1' 'chown 7 $1; echo {} >$1' 'echo "{\"run" >$1' 'rm $1; mkfifo $1'; do
+    use_recording_runtime
+    shim list
+    lab_sh "$damage" /etc/vnpu-runtime/config.json
+    shim delete --force old
+    prints $'list\ndelete --force old' runtime_calls
+    unconfigure
+  done
+  shim list
+  prints $'list\ndelete --force old' runtime_calls
+}
+
+@test "with no runtime to remember, an untrusted configuration fails the delete of a container that runc lacks" {
+  use_recording_runtime
+  lab_sh 'rm -rf /run/vnpu-runtime; chmod 666 /etc/vnpu-runtime/config.json'
+  run -1 lab vnpu-runtime delete --force of-the-other-runtime
+  assert_output_has "has mode 0666"
+  unconfigure
+}
+
+@test "writers that find the log full together rotate it once and lose no line" {
+  local log=/var/log/vnpu-runtime/runtime
+  lab_sh 'mkdir -p ${1%/*}; yes HISTORY | head -c 4194300 >$1.log; echo OLDER >$1.1.log
+    for i in {1..16}; do vnpu-runtime create --bundle /absent c$i 2>/dev/null & done; wait' $log
+  prints OLDER lab cat $log.2.log
+  prints HISTORY lab head -n 1 $log.1.log
+  prints 16 lab_sh 'cat $1*.log | grep -c /absent' $log
+  lab_sh 'rm $1*.log' $log
+}
+
+@test "--help says what the program is, and help on a command is the real runtime's" {
+  use_recording_runtime
+  prints_part 'man vnpu-runtime' shim --help
+  prints_part 'man vnpu-hook' lab vnpu-hook --help
+  shim --root -h checkpoint --help
+  prints '--root -h checkpoint --help' runtime_calls
 }
 
 @test "allowed_devices keeps chips from every kind of request" {

@@ -98,7 +98,8 @@ void list_file(std::string_view input) {
 
 void configuration(std::string_view input) {
   accepts([&] { (void)parse_chip_table(input); });
-  const std::string runtime = configured_runtime(input);
+  std::string runtime;
+  accepts([&] { runtime = configured_runtime(input); });
   Config config;
   if (!accepts([&] { config = parse_config(input); })) return;
   require(config.runtime == runtime, "every verb finds the same runtime");

@@ -21,6 +21,8 @@ TEST(Table, AlignsByTheWidthOnScreen) {
   EXPECT_EQ(text.substr(text.find('\n') + 1), "模型服务    1  x\né         100\n");
 }
 
+TEST(Table, CombiningMarksTakeNoColumn) { EXPECT_EQ(display_width("e\u0301\uff21"), 3); }
+
 TEST(Table, BarShowsAnyUseAndNeverGrows) {
   EXPECT_EQ(usage_bar(0, 100), "[----------]   0%");
   EXPECT_EQ(usage_bar(1, 100), "[#---------]   1%");

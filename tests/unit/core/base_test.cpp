@@ -18,6 +18,10 @@ TEST(Text, PrintableEscapesWhatCouldActAndKeepsTheRest) {
   EXPECT_EQ(printable(printable("\n\xff")), printable("\n\xff"));
 }
 
+TEST(Text, TypedFormsBecomeAsciiAndOtherBytesStay) {
+  EXPECT_EQ(to_half_width("\ufeff“０，１、２”\u3000昇\xff"), "\"0,1,2\" 昇\xff");
+}
+
 TEST(Text, BytesAreNeverRoundedUp) {
   EXPECT_EQ(format_bytes(8 * gib), "8 GiB");
   EXPECT_EQ(format_bytes(3 * gib / 2), "1.5 GiB");

@@ -49,9 +49,9 @@ TEST(Configuration, NamesWhatIsWrong) {
     EXPECT_THAT(refusal_of([&] { return parse_config(test.first); }), HasSubstr(test.second));
 }
 
-TEST(Configuration, TheRuntimeSurvivesABrokenFile) {
-  EXPECT_EQ(configured_runtime("{\n// \"runtime\": \"old\"\n \"runtime\" : \"/bin/crun\", oops"),
-            "/bin/crun");
+TEST(Configuration, TheRuntimeSurvivesMistakesInOtherKeys) {
+  EXPECT_EQ(configured_runtime(R"({"runtime": "/bin/crun", "placement": "oops"})"), "/bin/crun");
+  EXPECT_THROW((void)configured_runtime(R"({"runtime": "/bin/crun", oops)"), Error);
   EXPECT_EQ(configured_runtime(R"({/* "runtime": "old" */})"), "");
   EXPECT_EQ(configured_runtime(R"(/* {"runtime": "old"} */)"), "");
 }
