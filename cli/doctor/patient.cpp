@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/observe/engine_names.hpp"
+#include "cli/observe/find_lease.hpp"
 #include "cli/observe/processes.hpp"
 #include "core/base/files.hpp"
 #include "core/base/log.hpp"
@@ -14,16 +15,6 @@ namespace vnpu::doctor {
 namespace {
 
 constexpr std::size_t shortest_id_start = 4;
-
-bool answers_to(const Holding& holding, const std::string& name) {
-  const Lease& lease = holding.lease;
-  if (name == holding.label() || name == lease.container || name == lease.id) return true;
-  if (name.size() >= shortest_id_start && lease.container.size() == 64 && lease.container.starts_with(name))
-    return true;
-  if (name == fmt::format("pid:{}", lease.holder.process.pid)) return true;
-  return lease.pod && (name == lease.pod->name || name == lease.pod->namespace_name + "/" + lease.pod->name ||
-                       name == lease.pod->name + "/" + lease.pod->container);
-}
 
 // Engines name a container's cgroup "ID" or "ENGINE-ID.scope".
 bool is_in_cgroup_of(int pid, const std::string& id) {
@@ -134,7 +125,7 @@ std::string Patient::read(const std::string& path) const {
 void check_named_container(const Examination& exam, const std::string& name, Report& report) {
   bool found = false;
   for (const Holding& holding : exam.survey.holdings) {
-    if (holding.state != Holding::running || !answers_to(holding, name) ||
+    if (holding.state != Holding::running || !answers_to(holding.lease, holding.name, name) ||
         !runs_here(holding.lease.holder.process))
       continue;
     check_patient(exam, Patient(exam, holding.lease.holder.process.pid, holding.title(), &holding), report);

@@ -3,7 +3,7 @@
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
 #include "core/base/json.hpp"
-#include "core/base/text.hpp"
+#include "core/engine/container_name.hpp"
 
 namespace vnpu {
 namespace {
@@ -19,9 +19,7 @@ Json engine_file(const std::string& path) {
 
 }  // namespace
 
-EngineNames::EngineNames() {
-  const std::string data_root = text_member(engine_file("/etc/docker/daemon.json"), "data-root");
-  docker_containers_ = (data_root.empty() ? "/var/lib/docker" : data_root) + "/containers";
+EngineNames::EngineNames() : docker_containers_(docker_containers_directory()) {
   for (const char* driver : {"overlay", "vfs", "btrfs", "zfs"}) {
     for (const char* list : {"containers", "volatile-containers"}) {
       const std::string path = fmt::format("/var/lib/containers/storage/{}-containers/{}.json", driver, list);
@@ -36,11 +34,10 @@ EngineNames::EngineNames() {
 
 std::string EngineNames::name_of(const std::string& id) const {
   if (const auto podman = podman_names_.find(id); podman != podman_names_.end()) return podman->second;
-  if (contains(id, "/")) return "";
-  const std::string name =
-      text_member(engine_file(fmt::format("{}/{}/config.v2.json", docker_containers_, id)), "Name");
-  return name.substr(name.starts_with('/') ? 1 : 0);
+  return docker_name_of(id, docker_containers_);
 }
+
+std::string EngineNames::name_of(const Lease& lease) const { return name_of(lease.container); }
 
 std::string EngineNames::id_of(const std::string& name) const {
   for (const auto& [id, known] : podman_names_) {

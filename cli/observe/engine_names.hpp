@@ -3,15 +3,17 @@
 #include <map>
 #include <string>
 
+#include "core/lease/lease.hpp"
+
 namespace vnpu {
 
-// The names that Docker and Podman gave their containers, which an OCI runtime is never told. They come from
-// the engines' files, so that an engine that hangs holds nothing up.
+// The names that Docker and Podman have for their containers now, so a renamed container has its new name.
 class EngineNames {
  public:
   EngineNames();
 
-  // Empty if no engine knows the container.
+  // Each of these returns "" if no engine knows the container.
+  [[nodiscard]] std::string name_of(const Lease& lease) const;
   [[nodiscard]] std::string name_of(const std::string& id) const;
   [[nodiscard]] std::string id_of(const std::string& name) const;
 

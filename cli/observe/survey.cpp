@@ -7,6 +7,7 @@
 
 #include "abi/container_layout.hpp"
 #include "cli/observe/engine_names.hpp"
+#include "cli/observe/find_lease.hpp"
 #include "cli/observe/processes.hpp"
 #include "core/base/root_dir.hpp"
 #include "core/base/text.hpp"
@@ -29,8 +30,9 @@ void survey_chips(Driver& driver, Survey& survey) {
   try {
     const Inventory inventory = driver.inventory();
     for (const Chip& chip : inventory.chips) {
-      survey.chips.push_back(
-          {chip, inventory.state_of(chip.id), driver.readings(chip.id), slices_if_known(driver, chip.id)});
+      survey.chips.push_back({chip, inventory.state_of(chip.id),
+                              driver.readings(chip.id, ReadingScope::usage),
+                              slices_if_known(driver, chip.id)});
     }
   } catch (const Error& error) {
     survey.chips.clear();
@@ -139,13 +141,7 @@ bool DeviceHolding::is_over_limit() const {
   return granted.memory_limit != 0 && driver_bytes.value_or(0) > granted.memory_limit + tolerance_bytes();
 }
 
-std::string Holding::label() const {
-  if (lease.pod)
-    return fmt::format("{}/{}/{}", lease.pod->namespace_name, lease.pod->name, lease.pod->container);
-  constexpr std::size_t engine_id_length = 64;
-  if (!name.empty()) return name;
-  return lease.container.substr(0, lease.container.size() == engine_id_length ? 12 : engine_id_length);
-}
+std::string Holding::label() const { return container_label(lease, name); }
 
 std::string Holding::title() const {
   return lease.pod ? lease.holder_name() : "container " + printable(label());

@@ -145,9 +145,9 @@ Topology ChildDriver::topology() {
   return call("cannot read how the chips are linked", {{"call", "topology"}});
 }
 
-ChipReadings ChildDriver::readings(int chip) {
+ChipReadings ChildDriver::readings(int chip, ReadingScope scope) {
   return call(fmt::format("cannot read the sensors of chip {}", chip),
-              {{"call", "readings"}, {"chip", chip}});
+              {{"call", "readings"}, {"chip", chip}, {"scope", scope}});
 }
 
 ChipSlices ChildDriver::slices(int chip) {

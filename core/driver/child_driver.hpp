@@ -25,7 +25,7 @@ class ChildDriver final : public Driver {
 
   [[nodiscard]] Inventory inventory() override;
   [[nodiscard]] Topology topology() override;
-  [[nodiscard]] ChipReadings readings(int chip) override;
+  [[nodiscard]] ChipReadings readings(int chip, ReadingScope scope) override;
   [[nodiscard]] ChipSlices slices(int chip) override;
   void create_slice(int id, const std::string& template_name) override;
   void destroy_slice(int id) override;

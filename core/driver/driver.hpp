@@ -9,7 +9,9 @@
 
 namespace vnpu {
 
-struct ChipReadings;  // In core/driver/readings.hpp.
+// Both are in core/driver/readings.hpp.
+struct ChipReadings;
+enum class ReadingScope;
 
 // Everything that we ask of the Ascend driver. Each call throws an Error, a DriverError if the driver is at
 // fault.
@@ -22,7 +24,7 @@ class Driver {
 
   [[nodiscard]] virtual Inventory inventory() = 0;
   [[nodiscard]] virtual Topology topology() = 0;
-  [[nodiscard]] virtual ChipReadings readings(int chip) = 0;
+  [[nodiscard]] virtual ChipReadings readings(int chip, ReadingScope scope) = 0;
   [[nodiscard]] virtual ChipSlices slices(int chip) = 0;
   virtual void create_slice(int id, const std::string& template_name) = 0;
   virtual void destroy_slice(int id) = 0;

@@ -5,6 +5,9 @@
 
 namespace vnpu {
 
+// How much of a chip one call reads.
+enum class ReadingScope { usage };
+
 struct ProcessMemory {
   int pid = 0;  // In the host's PID namespace.
   std::uint64_t bytes = 0;

@@ -17,7 +17,7 @@ using workload::Step;
 constexpr std::uint64_t leeway = block_bytes / 2;
 
 std::optional<std::uint64_t> drivers_count(Host& host, int chip, int pid) {
-  const std::vector<ProcessMemory> processes = host.driver().readings(chip).processes;
+  const std::vector<ProcessMemory> processes = host.driver().readings(chip, ReadingScope::usage).processes;
   const auto found = std::ranges::find(processes, pid, &ProcessMemory::pid);
   return found == processes.end() ? std::nullopt : std::optional(found->bytes);
 }
@@ -74,7 +74,7 @@ class MemoryTrial {
   }
 
   void compare_counts() {
-    if (!host_.driver().readings(chip_).lists_processes)
+    if (!host_.driver().readings(chip_, ReadingScope::usage).lists_processes)
       return report_.note("memory.true-cost",
                           "the driver lists no processes, so its own counts were not tried");
     const DeviceHolding holding{.granted = {.memory_limit = limit_bytes}, .pids = {pid()}};
@@ -123,7 +123,7 @@ void exercise_memory(Host& host, const std::vector<int>& chips, const std::strin
     pid = trial.pid();
     trial.run();
   }
-  if (!host.driver().readings(chips.front()).lists_processes) return;
+  if (!host.driver().readings(chips.front(), ReadingScope::usage).lists_processes) return;
   expect(report, "memory.exit",
          wait_until(std::chrono::seconds(5), [&] { return !drivers_count(host, chips.front(), pid); }),
          "the driver frees what a program held when it ends", "it still lists the program after 5 s");

@@ -17,7 +17,7 @@ class WatchedDriver final : public Driver {
 
   Inventory inventory() override { return driver_.inventory(); }
   Topology topology() override { return driver_.topology(); }
-  ChipReadings readings(int chip) override { return driver_.readings(chip); }
+  ChipReadings readings(int chip, ReadingScope scope) override { return driver_.readings(chip, scope); }
   ChipSlices slices(int chip) override { return driver_.slices(chip); }
   void destroy_slice(int id) override { driver_.destroy_slice(id); }
   void set_share_mode(int chip, bool shared) override { driver_.set_share_mode(chip, shared); }

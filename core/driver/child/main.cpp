@@ -21,7 +21,7 @@ Json carry_out(const DcmiLibrary& dcmi, const Json& request) {
   if (call == "inventory") return query_inventory(dcmi);
   if (call == "topology") return query_topology(dcmi);
   const ChipAddress& chip = dcmi.chip(request.at("chip"));
-  if (call == "readings") return query_readings(dcmi, chip);
+  if (call == "readings") return query_readings(dcmi, chip, request.value("scope", ReadingScope::usage));
   if (call == "slices") return query_slices(dcmi, chip);
   if (call == "create") {
     create_vdevice(dcmi, chip, request.at("id"), request.at("template"));

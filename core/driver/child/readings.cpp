@@ -40,7 +40,7 @@ std::optional<std::vector<ProcessMemory>> processes_on(const DcmiLibrary& dcmi, 
   return processes;
 }
 
-ChipReadings query_readings(const DcmiLibrary& dcmi, const ChipAddress& chip) {
+ChipReadings query_readings(const DcmiLibrary& dcmi, const ChipAddress& chip, ReadingScope /*scope*/) {
   const auto sensor = [&](auto v1, auto v2) {
     int value = 0;
     return dcmi.call_on(chip, v1, v2, &value).ok() ? value : -1;

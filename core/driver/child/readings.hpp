@@ -20,6 +20,7 @@ struct MemoryFigures {
 // Returns nothing if the driver does not answer, which is different from a chip with no process.
 [[nodiscard]] std::optional<std::vector<ProcessMemory>> processes_on(const DcmiLibrary& dcmi,
                                                                      const ChipAddress& at);
-[[nodiscard]] ChipReadings query_readings(const DcmiLibrary& dcmi, const ChipAddress& chip);
+[[nodiscard]] ChipReadings query_readings(const DcmiLibrary& dcmi, const ChipAddress& chip,
+                                          ReadingScope scope);
 
 }  // namespace vnpu

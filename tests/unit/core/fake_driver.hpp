@@ -76,7 +76,7 @@ class FakeDriver final : public Driver {
   }
 
   Topology topology() override { return {}; }
-  ChipReadings readings(int /*chip*/) override { return {}; }
+  ChipReadings readings(int /*chip*/, ReadingScope /*scope*/) override { return {}; }
   void set_share_mode(int /*chip*/, bool /*shared*/) override {
     ADD_FAILURE() << "share mode is never switched unasked";
   }
