@@ -21,16 +21,10 @@ foreach(name utf8proc yaml)
   target_link_libraries(vnpu_cli PRIVATE ${${name}_LIBRARY})
 endforeach()
 
-# cpp-httplib comes as one header from its authors and conda-forge, and as a shared library from Debian.
-find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
-file(STRINGS ${HTTPLIB_INCLUDE_DIR}/httplib.h httplib_definitions REGEX "^inline Server::Server" LIMIT_COUNT 1)
-if(httplib_definitions)
-  target_include_directories(vnpu_cli SYSTEM PRIVATE ${HTTPLIB_INCLUDE_DIR})
-else()
-  find_package(PkgConfig REQUIRED)
-  pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
-  target_link_libraries(vnpu_cli PRIVATE PkgConfig::HTTPLIB)
-endif()
+# The monitor's HTTP server is Boost.Beast, which needs only headers. No other file should pay for them.
+find_path(BEAST_INCLUDE_DIR boost/beast/http.hpp REQUIRED)
+target_include_directories(vnpu_cli SYSTEM PRIVATE ${BEAST_INCLUDE_DIR})
+set_source_files_properties(monitor/server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(vnpu_cli PRIVATE Threads::Threads)
 
 add_executable(vnpuctl main.cpp)

@@ -13,7 +13,8 @@ struct ListenAddress {
 // "127.0.0.1:9394", "[::1]:9394", or ":9394" for every address.
 [[nodiscard]] ListenAddress parse_listen_address(const std::string& text);
 
-// Serves the latest page from threads of its own, so that no request ever waits for the driver.
+// Serves the latest page from an event loop on a thread of its own, so that no request waits for the driver
+// or for another client.
 class MetricsServer {
  public:
   explicit MetricsServer(const ListenAddress& address);
@@ -22,7 +23,8 @@ class MetricsServer {
   ~MetricsServer();
 
   void publish(std::string page);
-  // With the port that it got, if it asked for port 0.
+  // Both give the port that the server got, if it asked for port 0.
+  [[nodiscard]] int port() const;
   [[nodiscard]] std::string url() const;
 
  private:

@@ -1,11 +1,9 @@
 # shellcheck shell=bash
 # Compilers whose programs need only glibc 2.17. Needs scripts/lib/common.sh.
 #
-# The compiler, the C library and cpp-httplib (as one header) are conda-forge's. The other libraries are this
-# machine's, which the tests also use.
+# The compiler and the C library are conda-forge's. The other libraries are this machine's, which the tests also use.
 
 gcc_version=15.2
-httplib_version=0.43
 toolchains=${XDG_CACHE_HOME:-$HOME/.cache}/vnpu-runtime
 
 machine_of() { if [[ $1 == amd64 ]]; then echo x86_64; else echo aarch64; fi; } # architecture
@@ -19,7 +17,7 @@ fetch_compiler() { # architecture prefix
   if [[ $1 == amd64 ]]; then platform=linux-64; fi
   have micromamba || die "micromamba is not in PATH; it fetches the compilers (https://mamba.readthedocs.io)"
   micromamba create --quiet --yes --prefix "$2" --override-channels --channel conda-forge \
-    "gxx_impl_$platform=$gcc_version" "sysroot_$platform=2.17" cpp-httplib=$httplib_version >/dev/null
+    "gxx_impl_$platform=$gcc_version" "sysroot_$platform=2.17" >/dev/null
   # These compilers would give every program an RPATH into their own folder.
   sed -i -E 's/(%\{!static:)?-rpath [^ }]+/\1/g' "$2"/lib/gcc/*/*/specs
 }
@@ -51,28 +49,10 @@ add_libraries() { # architecture prefix
   done
   # With these, "debian" is a root for running the unit tests.
   cp -L "$2"/lib/gcc/*/*/{libstdc++.so.6,libgcc_s.so.1} "$2/debian/lib/$(machine_of "$1")-linux-gnu/"
-  ln -s "$2/include/httplib.h" "$2/extra/include/"
   # One by one, since the rest of /usr/include belongs to a newer C library.
-  for name in nlohmann fmt spdlog CLI toml++ protozero seccomp.h seccomp-syscalls.h sys/capability.h; do
+  for name in boost nlohmann fmt spdlog CLI toml++ protozero seccomp.h seccomp-syscalls.h sys/capability.h; do
     ln -s "/usr/include/$name" "$2/extra/include/$name"
   done
-}
-
-# Debian's cpp-httplib is a shared library, and conda-forge's a header for any processor.
-add_http_library() { # prefix
-  [[ ! -e $1/extra/include/httplib.h ]] || return 0
-  rm -rf "$1/httplib"
-  micromamba create --quiet --yes --prefix "$1/httplib" --override-channels --channel conda-forge --no-deps \
-    "cpp-httplib=$httplib_version" >/dev/null
-  cp "$1/httplib/include/httplib.h" "$1/extra/include/"
-}
-
-# vnpuctl carries these two C libraries. Debian's archives call nothing that glibc 2.17 lacks.
-add_text_libraries() { # architecture prefix
-  [[ ! -e $2/extra/lib/libyaml.a ]] || return 0
-  unpack_debian_packages "$1" "$2/text" libutf8proc-dev libyaml-dev
-  ln -sf /usr/include/utf8cpp "$2"/text/usr/include/{utf8proc.h,yaml.h} "$2/extra/include/"
-  cp "$2"/text/usr/lib/*/lib{utf8proc,yaml}.a "$2/extra/lib/"
 }
 
 prepare_toolchain() { # architecture
@@ -88,7 +68,6 @@ prepare_toolchain() { # architecture
 
 configure_portable_build() { # architecture folder cmake-option...
   prepare_toolchain "$1"
-  add_http_library "$(toolchain_of "$1")"
   add_text_libraries "$1" "$(toolchain_of "$1")"
   configure_build "$2" -DCMAKE_TOOLCHAIN_FILE="${checkout:?}/packaging/portable/toolchain.cmake" \
     -DVNPU_TOOLCHAIN="$(toolchain_of "$1")" -DCMAKE_SYSTEM_PROCESSOR="$(machine_of "$1")" \

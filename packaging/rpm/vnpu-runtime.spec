@@ -20,7 +20,7 @@ Name:           vnpu-runtime
 Version:        0.1.0
 Release:        1%{?dist}
 Summary:        OCI runtime that gives Ascend NPUs to containers
-License:        Apache-2.0 AND MIT AND BSD-2-Clause AND BSD-3-Clause%{?prebuilt: AND LGPL-2.1-or-later AND LGPL-2.1-only}
+License:        Apache-2.0 AND MIT AND BSD-2-Clause AND BSD-3-Clause AND BSL-1.0%{?prebuilt: AND LGPL-2.1-or-later AND LGPL-2.1-only}
 Group:          System/Management
 Source0:        %{name}-%{version}.tar.gz
 ExclusiveArch:  x86_64 aarch64
@@ -31,13 +31,12 @@ BuildRequires:  libstdc++-static
 BuildRequires:  ninja-build
 BuildRequires:  cmake(CLI11)
 BuildRequires:  cmake(fmt)
-BuildRequires:  cmake(httplib)
 BuildRequires:  cmake(nlohmann_json)
 BuildRequires:  cmake(spdlog)
 BuildRequires:  cmake(tomlplusplus)
 BuildRequires:  pkgconfig(libcap)
 BuildRequires:  pkgconfig(libseccomp)
-BuildRequires:  cpp-httplib-devel
+BuildRequires:  boost-devel
 BuildRequires:  protozero-devel
 BuildRequires:  pkgconfig(libutf8proc)
 BuildRequires:  pkgconfig(yaml-0.1)

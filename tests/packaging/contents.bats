@@ -33,7 +33,7 @@ for_each_elf_file() { # check
     if [[ $1 == *_arm64.deb/* || $1 == *.aarch64.rpm/* ]]; then machine=AArch64; fi
     newest=$({ echo 2.17 && readelf -V "$1" | grep -oP 'Name: GLIBC_\K\S+'; } | sort -V | tail -n 1)
     assert_equal "$newest" 2.17 && prints_part "$machine" readelf -h "$1" &&
-      refute grep -E 'NEEDED.*(stdc\+\+|gcc_s|fmt|spdlog|toml|httplib|ssl)' <(readelf -d "$1")
+      refute grep -E 'NEEDED.*(stdc\+\+|gcc_s|fmt|spdlog|toml|boost|ssl)' <(readelf -d "$1")
   }
   for_each_elf_file check
 }
