@@ -15,5 +15,6 @@ export CHECKOUT IMAGE=localhost/npu:lab
   . "$HELPERS/holders.bash"
   . "$HELPERS/engines.bash"
   . "$HELPERS/kubernetes.bash"
+  . "$HELPERS/guide.bash"
   . "$HELPERS/schema.bash"
 }
