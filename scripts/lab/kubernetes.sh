@@ -1,11 +1,18 @@
 #!/bin/bash
-# One Kubernetes node in the lab: containerd, etcd, API server, scheduler and kubelet, with the shipped
-# RuntimeClass. There is no controller manager, so it runs bare pods only.
+# One Kubernetes node in the lab: containerd, etcd, API server, scheduler and kubelet.
 #
-#   kubernetes.sh up FOLDER   FOLDER holds kubelet, kube-apiserver, kube-scheduler, kubectl and etcd
+#   kubernetes.sh up DIRECTORY        with the shipped runtime handler and RuntimeClass
+#   kubernetes.sh stock DIRECTORY     with the controller manager and no vnpu-runtime, and the chart's image loaded
+#   kubernetes.sh controllers         add the controller manager, for Deployments, DaemonSets and quotas
+#   kubernetes.sh restart-kubelet
+#   kubernetes.sh reboot              stop kubelet, end every container, reboot the simulated driver, start kubelet
+#
+# DIRECTORY holds etcd, kube-apiserver, kube-scheduler, kube-controller-manager, kubelet, kubectl and helm.
 # shellcheck source-path=SCRIPTDIR
 . "$(dirname "$0")/common.sh"
 state=/var/lib/kubernetes
+programs=/run/lab/kubernetes
+PATH=$programs:$PATH
 address=192.0.2.1 # kubelet refuses 127.0.0.1, so the lab's loopback gets a second address.
 
 write_credentials() {
@@ -22,6 +29,7 @@ users: [{name: admin, user: {token: "$token"}}]
 contexts: [{name: lab, context: {cluster: lab, user: admin}}]
 current-context: lab
 YAML
+  chmod 600 "$KUBECONFIG"
 }
 
 start_api_server() {
@@ -76,24 +84,103 @@ run_kubelet_behind_stand_ins() {
 }
 
 start_kubelet() {
-  write_kubelet_settings
   ln -sf null /dev/kmsg
   start kubelet unshare --mount --propagation unchanged bash -ec \
     "$(declare -f run_kubelet_behind_stand_ins); run_kubelet_behind_stand_ins \"\$@\"" bash \
     --config $state/kubelet.yaml --kubeconfig "$KUBECONFIG" --node-ip $address --volume-plugin-dir $state/volumes
 }
 
-[[ ${1:-} == up && -n ${2:-} ]] || usage
-PATH=$2:$PATH
-ln -sf "$2/kubectl" /usr/local/bin/
-mkdir -p $state
-ip address replace $address/32 dev lo
-write_credentials
-start_api_server
-"$here/containerd.sh" up
-wait_for apiserver kubectl get --raw /readyz
-start scheduler kube-scheduler --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port=0
-start_kubelet
-kubectl apply --validate=false -f "$here/../../config/kubernetes/runtime-class.yaml" >/dev/null
-wait_for kubelet kubectl wait --for=create node/node1 --timeout=5s
-wait_for kubelet kubectl wait --for=condition=Ready node/node1 --timeout=5s
+start_cluster() { # directory
+  ln -sfn "$1" $programs
+  ln -sf "$1"/{kubectl,helm} /usr/local/bin/
+  mkdir -p $state
+  ip address replace $address/32 dev lo
+  write_credentials
+  start_api_server
+  "$here/containerd.sh" up
+  wait_for apiserver kubectl get --raw /readyz
+  start scheduler kube-scheduler --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port=0
+  write_kubelet_settings
+}
+
+wait_for_node() {
+  wait_for kubelet kubectl wait --for=create node/node1 --timeout=5s
+  wait_for kubelet kubectl wait --for=condition=Ready node/node1 --timeout=5s
+}
+
+start_controllers() {
+  start controllers kube-controller-manager --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port=0 \
+    --controllers=deployment,replicaset,daemonset,resourcequota,garbagecollector,namespace \
+    --flex-volume-plugin-dir $state/volumes
+}
+
+restart_containerd() {
+  stop containerd
+  start containerd containerd
+  wait_for containerd ctr --connect-timeout 1s version
+}
+
+# The lab has no systemd. Its systemctl hands the work to this loop, because a containerd that the installer's pod
+# started itself would stay in that pod's namespaces and cgroup.
+serve_systemctl() {
+  local request
+  while read -r request </run/lab/systemctl.request; do
+    echo "$request" >>/var/log/systemctl.log
+    if [[ $request == *restart\ containerd* ]]; then restart_containerd; fi
+    echo >/run/lab/systemctl.done
+  done
+}
+
+add_systemctl() {
+  mkfifo /run/lab/systemctl.{request,done}
+  install /dev/stdin /usr/local/bin/systemctl <<'SCRIPT'
+#!/bin/sh
+echo "$*" >/run/lab/systemctl.request && read -r _ </run/lab/systemctl.done
+SCRIPT
+  start systemctl-server "$here/kubernetes.sh" serve-systemctl
+}
+
+# The lab's copy of the product goes into the chart's image, and then leaves the node.
+move_product_into_image() {
+  "$here/../../packaging/image/build.sh" --from /usr/local --output /run/lab/vnpu-runtime.tar >/dev/null
+  ctr --namespace k8s.io images import /run/lab/vnpu-runtime.tar >/dev/null
+  rm -r /usr/local/bin/{vnpu-runtime,vnpu-hook,vnpuctl,vnpu-device-plugin} /usr/local/lib/vnpu-runtime
+  sed -i '/runtimes\.ascend/,$d' /etc/containerd/config.toml
+  restart_containerd
+}
+
+reboot_node() {
+  local task
+  stop kubelet
+  for task in $(ctr --namespace k8s.io tasks list --quiet); do
+    ctr --namespace k8s.io tasks kill --all --signal KILL "$task" 2>/dev/null || true
+  done
+  wait_for containerd bash -c '! ctr --namespace k8s.io tasks list | grep -q RUNNING'
+  vnpu-sim reboot >/dev/null
+  start_kubelet
+}
+
+case ${1:-}:$# in
+up:2)
+  start_cluster "$2"
+  start_kubelet
+  kubectl apply --validate=false -f "$here/../../config/kubernetes/runtime-class.yaml" >/dev/null
+  wait_for_node
+  ;;
+stock:2)
+  start_cluster "$2"
+  start_controllers
+  move_product_into_image
+  add_systemctl
+  start_kubelet
+  wait_for_node
+  ;;
+controllers:1) start_controllers ;;
+restart-kubelet:1)
+  stop kubelet
+  start_kubelet
+  ;;
+reboot:1) reboot_node ;;
+serve-systemctl:1) serve_systemctl ;;
+*) usage ;;
+esac

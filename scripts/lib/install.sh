@@ -81,6 +81,6 @@ install_kubernetes() {
   fi
   say "installing Kubernetes $kubernetes_version from conda-forge into $kubernetes_prefix"
   micromamba create --quiet --yes --prefix "$kubernetes_prefix" --override-channels --channel conda-forge \
-    kubernetes-{server,node,client}="$kubernetes_version" etcd >/dev/null ||
+    kubernetes-{server,node,client}="$kubernetes_version" kubernetes-helm=3 etcd >/dev/null ||
     say "that failed, so the Kubernetes tests will be skipped"
 }

@@ -7,7 +7,7 @@ kubernetes_prefix=${VNPU_TEST_CACHE:-/var/cache/vnpu-runtime-tests}/kubernetes-$
 
 have_kubernetes() {
   local program
-  for program in etcd kube-apiserver kube-scheduler kubelet kubectl; do
+  for program in etcd kube-{apiserver,scheduler,controller-manager} kubelet kubectl helm; do
     [[ -x $kubernetes_prefix/bin/$program ]] || return 1
   done
 }
