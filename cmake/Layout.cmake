@@ -13,3 +13,12 @@ function(vnpu_install target folder component)
     RUNTIME DESTINATION ${folder} COMPONENT ${component}
     LIBRARY DESTINATION ${folder} COMPONENT ${component})
 endfunction()
+
+# A systemd unit names its program by a path, which `cmake --install --prefix` decides only at install time.
+function(vnpu_install_unit unit component)
+  install(CODE "
+    get_filename_component(prefix \"\${CMAKE_INSTALL_PREFIX}\" ABSOLUTE)
+    configure_file(\"${PROJECT_SOURCE_DIR}/config/systemd/${unit}.in\" \"${CMAKE_CURRENT_BINARY_DIR}/${unit}\" @ONLY)"
+    COMPONENT ${component})
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${unit} DESTINATION lib/systemd/system COMPONENT ${component})
+endfunction()

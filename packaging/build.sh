@@ -7,18 +7,18 @@
 # shellcheck source-path=SCRIPTDIR
 . "$(dirname "$0")/../scripts/lib/common.sh"
 . "$checkout/scripts/lib/install.sh"
-. "$checkout/packaging/portable/toolchain.sh"
-. "$checkout/packaging/portable/static_programs.sh"
+. "$checkout/packaging/portable/programs.sh"
 
 umask 022
 dist=$checkout/dist
-version=$(sed -nE 's/^project\(.* VERSION ([0-9.]+).*/\1/p' "$checkout/CMakeLists.txt")
 
 check_versions() {
   [[ $(dpkg-parsechangelog -l "$checkout/packaging/deb/changelog" -S Version) == "$version"-* ]] ||
     die "packaging/deb/changelog does not start with version $version"
   grep -qx "Version: *$version" "$checkout/packaging/rpm/vnpu-runtime.spec" ||
     die "packaging/rpm/vnpu-runtime.spec does not have version $version"
+  (($(grep -cxE "(version|appVersion): $version" "$checkout/packaging/helm/vnpu-runtime/Chart.yaml") == 2)) ||
+    die "packaging/helm/vnpu-runtime/Chart.yaml does not have version and appVersion $version"
 }
 
 quietly() { # command...
@@ -39,7 +39,8 @@ make_debs() { # architecture build-folder
   rm -rf "$2/deb"
   stage_sources "$source"
   cp -R "$source/packaging/deb" "$source/debian"
-  quietly env -C "$source" VNPU_PREBUILT="$2" VNPU_BUILT_USING="$(built_using "$1")" DEB_BUILD_OPTIONS=noautodbgsym \
+  quietly env -C "$source" VNPU_PREBUILT="$2" VNPU_BUILT_USING="$(built_using "$1" hook)" \
+    VNPU_PLUGIN_BUILT_USING="$(built_using "$1" plugin)" DEB_BUILD_OPTIONS=noautodbgsym \
     dpkg-buildpackage --build=binary --host-arch "$1" --no-sign --no-check-builddeps
   mv "$2"/deb/*.deb "$dist/"
 }
@@ -63,16 +64,13 @@ for argument; do
 done
 (($#)) || set -- amd64 arm64
 
-install_packages build release
+install_packages build plugin release
 check_versions
 rm -rf "$dist"
 mkdir "$dist"
 for architecture; do
-  build=$checkout/build-packages/$architecture
-  say "building for $architecture in $build"
-  configure_portable_build "$architecture" "$build" -DVNPU_BUILD_TESTS=OFF
-  cmake --build "$build" --parallel "$(nproc)"
-  add_static_programs "$architecture" "$build"
+  build=$(portable_build_of "$architecture")
+  build_portable_programs "$architecture"
   make_debs "$architecture" "$build"
   make_rpms "$architecture" "$build"
 done
