@@ -17,6 +17,10 @@ inline constexpr const char* compute_library = "/.vnpu/libvnpu-compute.so";
 inline constexpr const char* limits_file = "/.vnpu/limits";
 inline constexpr const char* limits_header = "vnpu-limits 1";
 
+// The limits file keeps the limits that the container started with. This page holds those that are in force
+// (abi/live_limits_format.hpp).
+inline constexpr const char* live_limits_file = "/.vnpu/live-limits";
+
 // A tmpfs of its own, mode 0777, that starts empty.
 inline constexpr const char* ledger_folder = "/.vnpu/ledger";
 inline constexpr unsigned ledger_folder_kib = 4096;
@@ -24,5 +28,9 @@ inline constexpr unsigned ledger_folder_kib = 4096;
 // Made by the first process that uses an NPU. The host may read the first (core/usage/ledger_reader.hpp).
 inline constexpr const char* ledger_file = "/.vnpu/ledger/memory";
 inline constexpr const char* schedule_file = "/.vnpu/ledger/compute";
+
+// The hook creates both files as holes of this size, because a process with a small limit on file sizes could
+// not. A shared format may not be larger.
+inline constexpr long blank_file_bytes = 1 << 20;
 
 }  // namespace vnpu::container_layout

@@ -13,13 +13,19 @@ inline constexpr std::size_t max_devices = 64;
 using SharedWord = std::atomic<std::uint64_t>;
 static_assert(SharedWord::is_always_lock_free && sizeof(SharedWord) == 8);
 
+// Initialises a word of a new file, unless another process has done so already.
+inline void fill_if_blank(SharedWord& word, std::uint64_t value) {
+  std::uint64_t blank = 0;
+  word.compare_exchange_strong(blank, value);
+}
+
 // Gives each device that a container uses an account number, the same in all its processes.
 class DeviceDirectory {
  public:
   enum class Lookup { found, damaged, full };
 
   void initialise() {
-    for (SharedWord& entry : entries_) entry.store(vacant, std::memory_order_relaxed);
+    for (SharedWord& entry : entries_) fill_if_blank(entry, vacant);
   }
 
   [[nodiscard]] Lookup find_or_add(std::uint32_t device, std::size_t& account) {

@@ -20,6 +20,7 @@
 #include <vector>
 
 #include "abi/container_layout.hpp"
+#include "abi/live_limits_format.hpp"
 #include "bench/allocation/no_cost_stack.hpp"
 
 namespace vnpu::bench {
@@ -146,6 +147,10 @@ std::string make_root() {
   std::filesystem::create_directories(root + container_layout::ledger_folder);
   std::ofstream(root + container_layout::limits_file)
       << container_layout::limits_header << "\ndevice 0 8589934592 25\n";
+  limiter::live_limits_v1::Page page;
+  page.initialise(std::array{limiter::DeviceLimit{.memory_bytes = 8589934592, .compute_percent = 25}});
+  std::ofstream(root + container_layout::live_limits_file)
+      .write(reinterpret_cast<const char*>(&page), sizeof page);
   return root;
 }
 

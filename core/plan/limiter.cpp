@@ -9,8 +9,20 @@
 
 namespace vnpu {
 
-void plan_limiter(const std::vector<GrantedDevice>& devices, const LimiterInputs& inputs,
-                  const std::string& lease_folder, Plan& plan) {
+std::vector<DeviceLimit> live_limits_of(const std::vector<GrantedDevice>& devices, bool memory_by_scheduler) {
+  std::vector<DeviceLimit> limits;
+  limits.reserve(devices.size());
+  for (const GrantedDevice& device : devices) {
+    limits.push_back({.device = static_cast<std::uint32_t>(device.id),
+                      .memory_bytes = device.memory_limit,
+                      .compute_percent = static_cast<std::uint32_t>(device.compute_percent),
+                      .set_by_scheduler = memory_by_scheduler});
+  }
+  return limits;
+}
+
+void plan_limiter(const std::vector<GrantedDevice>& devices, bool memory_by_scheduler,
+                  const LimiterInputs& inputs, const std::string& lease_folder, Plan& plan) {
   plan.files_directory = lease_folder;
   const auto on_host = [&](const char* path_inside) { return lease_folder + path_inside; };
   const auto add_text = [&](std::string path, std::string content, mode_t mode) {
@@ -27,6 +39,8 @@ void plan_limiter(const std::vector<GrantedDevice>& devices, const LimiterInputs
   for (const GrantedDevice& device : devices)
     limits += fmt::format("device {} {} {}\n", device.id, device.memory_limit, device.compute_percent);
   add_text(on_host(container_layout::limits_file), limits, 0444);
+  add_text(on_host(container_layout::live_limits_file),
+           encode_live_limits(live_limits_of(devices, memory_by_scheduler)), 0644);
 
   std::string preload;
   const auto add_library = [&](const char* path, const std::string& bytes) {

@@ -54,13 +54,13 @@ void plan_mounts(const std::vector<Mount>& mounts, const Container& container, P
   }
 }
 
-void plan_limits(const std::vector<GrantedDevice>& devices, const HostFiles& files, const PlanMode& mode,
-                 Plan& plan) {
+void plan_limits(const Request& request, const std::vector<GrantedDevice>& devices, const HostFiles& files,
+                 const PlanMode& mode, Plan& plan) {
   if (std::ranges::none_of(devices, &GrantedDevice::is_limited)) return;
   const auto* lease = std::get_if<LeaseDirectory>(&mode);
   if (lease == nullptr || !files.limiter)
     throw std::logic_error("a limit needs a lease and the limiter's files");
-  plan_limiter(devices, *files.limiter, lease->path, plan);
+  plan_limiter(devices, request.memory_by_scheduler, *files.limiter, lease->path, plan);
 }
 
 // A user namespace inherits these flags for good, and the container would start with a library or nodes that
@@ -119,7 +119,7 @@ Plan make_plan(const Container& container, const Request& request, const std::ve
   for (const HostNode& node : files.control_nodes) plan_node(node, container, mode, plan);
   plan_mounts(files.driver.mounts, container, plan);
   plan.library_links = plan_library_links(container, files, plan.mounts);
-  plan_limits(granted, files, mode, plan);
+  plan_limits(request, granted, files, mode, plan);
   if (const auto* lease = std::get_if<LeaseDirectory>(&mode); lease != nullptr && container.user_namespace)
     check_directory_suits(plan, *lease);
   plan.environment = plan_environment(container, request, files, ids);

@@ -16,11 +16,20 @@ namespace ledger_v1 = limiter::ledger_v1;
 std::unique_ptr<ledger_v1::Contents> copy_of_ledger(int fd) {
   constexpr ssize_t size = sizeof(ledger_v1::Contents);
   struct stat status {};
-  if (::fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size != size) return nullptr;
+  if (::fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size < size) return nullptr;
   auto contents = std::make_unique<ledger_v1::Contents>();
   if (::pread(fd, contents.get(), size, 0) != size) return nullptr;
   if (contents->format != ledger_v1::magic || !contents->devices.is_sound()) return nullptr;
   return contents;
+}
+
+// The ledger is blank from its creation until the first process has initialised it.
+bool is_blank_ledger(int fd) {
+  std::uint64_t magic = 0;
+  const limiter::FileRange owners{ledger_v1::owner_lock(0).start, ledger_v1::max_processes};
+  // The locks are tested first, because a process sets the magic number before it takes its lock.
+  return !limiter::lock_is_blocked(fd, limiter::LockKind::shared, owners) &&
+         ::pread(fd, &magic, sizeof magic, 0) >= 0 && magic == 0;
 }
 
 using PagesByAccount = std::array<std::uint64_t, limiter::max_devices>;
@@ -44,6 +53,7 @@ std::optional<PagesByAccount> pages_of_living_processes(int fd, const ledger_v1:
 }  // namespace
 
 std::optional<std::vector<DeviceUsage>> read_ledger(int fd) {
+  if (is_blank_ledger(fd)) return std::vector<DeviceUsage>();
   const auto contents = copy_of_ledger(fd);
   const auto pages = contents ? pages_of_living_processes(fd, *contents) : std::nullopt;
   if (!pages) return std::nullopt;

@@ -5,23 +5,34 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstdarg>
 #include <cstdio>
 
 namespace vnpu::limiter {
+
+Fault fault_of_failed_open(Fault otherwise) {
+  return errno == EMFILE || errno == ENFILE ? Fault::no_free_descriptor : otherwise;
+}
 
 const char* describe(Fault fault) {
   switch (fault) {
     case Fault::none:
       break;
     case Fault::limits_unreadable:
-      return "/.vnpu/limits cannot be read; check the limit on open files, or restart the container";
+      return "/.vnpu/live-limits or /.vnpu/limits cannot be read; restart the container";
     case Fault::ledger_unavailable:
-      return "no ledger can be opened in /.vnpu/ledger; remove other files from that folder, or restart the "
+      return "no ledger can be opened in /.vnpu/ledger; remove other files from that directory, or restart "
+             "the "
              "container";
     case Fault::ledger_damaged:
       return "the ledger in /.vnpu/ledger was changed or removed while in use; end this container's NPU "
              "processes and start them again";
+    case Fault::no_free_descriptor:
+      return "the process has no free file descriptor; close some files, or raise 'ulimit -n'";
+    case Fault::file_size_limit:
+      return "the process may not write a file as large as the ledger in /.vnpu/ledger; raise 'ulimit -f' to "
+             "1 MiB";
     case Fault::no_file_locks:
       return "the kernel grants no open file description locks; use Linux 3.15 or later";
     case Fault::too_many_processes:
@@ -42,7 +53,7 @@ void print_notice(const char* format, ...) {
   va_end(arguments);
   const auto length = std::min(static_cast<std::size_t>(std::max(wanted, 0)), line.size() - 1);
   line[length] = '\n';
-  // Not stdio: the program owns its buffers and locks.
+  // This avoids stdio, because the program owns its buffers and locks.
   syscall(SYS_write, STDERR_FILENO, line.data(), length + 1);
 }
 

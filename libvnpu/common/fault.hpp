@@ -4,12 +4,14 @@
 
 namespace vnpu::limiter {
 
-// Why a limit cannot be enforced. Whatever it would have governed is then refused.
+// These are the reasons why a limit cannot be enforced. Whatever it would have governed is then refused.
 enum class Fault {
   none,
   limits_unreadable,
   ledger_unavailable,
   ledger_damaged,
+  no_free_descriptor,
+  file_size_limit,
   no_file_locks,
   too_many_processes,
   too_many_devices,
@@ -21,10 +23,13 @@ enum class Fault {
   return lookup == DeviceDirectory::Lookup::full ? Fault::too_many_devices : Fault::ledger_damaged;
 }
 
-// The cause and the fix, for the user.
+// Reads errno after a file could not be opened, to tell a lack of descriptors from the given fault.
+[[nodiscard]] Fault fault_of_failed_open(Fault otherwise);
+
+// Returns the cause and the fix, for the user.
 [[nodiscard]] const char* describe(Fault fault);
 
-// One line on standard error.
+// Prints one line on standard error.
 [[gnu::format(printf, 1, 2)]] void print_notice(const char* format, ...);
 
 }  // namespace vnpu::limiter

@@ -7,8 +7,15 @@
 
 namespace vnpu::limiter {
 
-// An open file. Plain system calls, because libc's wrappers are cancellation points (a cancelled thread would
-// keep our locks) and because fstat is no symbol before glibc 2.33.
+// The result is all zeros if the descriptor is not open. libc has no symbol for fstat before glibc 2.33.
+inline struct stat status_of(int fd) {
+  struct stat result {};
+  syscall(SYS_fstat, fd, &result);
+  return result;
+}
+
+// This class owns an open file. It makes plain system calls, because libc's wrappers are cancellation points
+// and a cancelled thread would keep our locks.
 class File {
  public:
   File(const char* path, int flags)
@@ -23,12 +30,7 @@ class File {
   [[nodiscard]] int fd() const { return fd_; }
   void keep_open() { fd_ = -1; }
 
-  // All zero if the file is not open.
-  [[nodiscard]] struct stat status() const {
-    struct stat result {};
-    syscall(SYS_fstat, fd_, &result);
-    return result;
-  }
+  [[nodiscard]] struct stat status() const { return status_of(fd_); }
 
  private:
   int fd_;

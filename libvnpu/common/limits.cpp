@@ -29,11 +29,6 @@ bool take_line(std::string_view& text, DeviceLimit& line) {
          take_number(text, line.compute_percent) && take_text(text, "\n") && line.compute_percent <= 100;
 }
 
-template <typename Number>
-Number stricter(Number one, Number other) {
-  return one == 0 || other == 0 ? std::max(one, other) : std::min(one, other);
-}
-
 }  // namespace
 
 std::optional<Limits> Limits::parse(std::string_view text) {
@@ -57,12 +52,11 @@ std::optional<Limits> Limits::read(const char* path) {
 }
 
 DeviceLimit Limits::of(std::uint32_t device) const {
-  DeviceLimit smallest{.device = device};
   for (const DeviceLimit& line : lines()) {
     if (line.device == device) return line;
-    smallest.memory_bytes = stricter(smallest.memory_bytes, line.memory_bytes);
-    smallest.compute_percent = stricter(smallest.compute_percent, line.compute_percent);
   }
+  DeviceLimit smallest = smallest_limits(lines());
+  smallest.device = device;
   return smallest;
 }
 

@@ -7,21 +7,14 @@
 #include <span>
 #include <string_view>
 
-#include "abi/device_directory.hpp"
+#include "abi/live_limits_format.hpp"
 
 namespace vnpu::limiter {
 
-// Zero means no limit.
-struct DeviceLimit {
-  std::uint32_t device = 0;
-  std::uint64_t memory_bytes = 0;
-  std::uint32_t compute_percent = 0;
-};
-
-// The limits file of container_layout.hpp.
+// This class reads the limits file that abi/container_layout.hpp describes.
 class Limits {
  public:
-  // Nothing unless the text is exactly in the format, with at least one device.
+  // Returns nothing unless the text is exactly in the format, with at least one device.
   [[nodiscard]] static std::optional<Limits> parse(std::string_view text);
   [[nodiscard]] static std::optional<Limits> read(const char* path);
 

@@ -5,18 +5,17 @@
 
 #include "abi/ledger_format.hpp"
 #include "libvnpu/common/fault.hpp"
-#include "libvnpu/common/limits.hpp"
 #include "libvnpu/common/shared_file.hpp"
 
 namespace vnpu::limiter {
 
-// A device's column of the ledger.
+// This is a device's column of the ledger, with the limit that applies to it.
 struct Account {
   std::size_t index = 0;
   std::uint64_t limit_pages = 0;
 };
 
-// This process's view of what all processes of the container hold.
+// This is one process's view of what all processes of the container hold.
 //
 // There is no total and no lock between processes, so there is nothing that a kill could leave wrong. The sum
 // of all grants stays within the limit because a process first publishes a higher grant and then adds up
@@ -25,11 +24,11 @@ struct Account {
 // reserve_granted and release may run in any thread at any time; the other calls must take turns.
 class Ledger {
  public:
-  enum class Answer { granted, over_limit, damaged };
+  enum class Answer { granted, over_limit, damaged, no_free_descriptor };
 
   [[nodiscard]] Fault attach(const SharedPaths& paths);
   void forget();
-  [[nodiscard]] Fault open_account(const DeviceLimit& limit, Account& account);
+  [[nodiscard]] Fault open_account(std::uint32_t device, std::size_t& account);
 
   // Succeeds only within this process's grant. Makes no system call and reads nobody else's share.
   [[nodiscard]] bool reserve_granted(std::size_t account, std::uint64_t pages) {
@@ -50,10 +49,10 @@ class Ledger {
 
   [[nodiscard]] Answer reserve(const Account& account, std::uint64_t pages);
 
-  // What living processes hold; nothing if the ledger is damaged.
-  [[nodiscard]] std::optional<std::uint64_t> used_pages(const Account& account);
+  // Returns what living processes hold, or nothing if the ledger is damaged.
+  [[nodiscard]] std::optional<std::uint64_t> used_pages(std::size_t account);
 
-  void count_refusal(const Account& account) { ++contents().refusals[account.index]; }
+  void count_refusal(std::size_t account) { ++contents().refusals[account]; }
 
  private:
   struct Totals {
@@ -82,13 +81,16 @@ class Ledger {
   [[nodiscard]] Fault claim_slot();
   [[nodiscard]] bool raise_grant(const Account& account, std::uint64_t pages, std::uint64_t spare);
   [[nodiscard]] bool grants_fit(const Account& account);
-  [[nodiscard]] std::optional<Totals> add_up(const Account& account) const;
-  [[nodiscard]] std::optional<std::uint64_t> take_back_spare_grants(const Account& account);
-  void clear_dead_shares(const Account& account);
+  [[nodiscard]] std::optional<Totals> add_up(std::size_t account) const;
+  [[nodiscard]] std::optional<std::uint64_t> take_back_spare_grants(std::size_t account);
+  [[nodiscard]] Fault open_lock_probe();
+  Fault clear_dead_shares(std::size_t account);
 
   SharedFile file_;
   const char* path_ = nullptr;
   std::optional<std::size_t> slot_;
+  // This descriptor tests whether other processes live. It stays open, since the program may use up the rest.
+  int lock_probe_ = -1;
 };
 
 }  // namespace vnpu::limiter

@@ -103,7 +103,7 @@ info() { printf 'info: total 8192 MiB, free %s MiB;' "$@"; }
 @test "a full ledger folder refuses memory if there is no ledger yet, and changes nothing if there is one" {
   given_8gi
   run in_limited 'cat /dev/zero >/.vnpu/ledger/junk; npu-demo alloc 1Gi'
-  assert_failure_with 'No space left' 207001 'remove other files from that folder'
+  assert_failure_with 'No space left' 207001 'remove other files from that directory'
 
   in_limited 'rm /.vnpu/ledger/junk; npu-demo alloc 1Gi'
   run in_limited 'cat /dev/zero >/.vnpu/ledger/junk; npu-demo alloc 8Gi alloc 1Gi'

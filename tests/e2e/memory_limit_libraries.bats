@@ -9,7 +9,7 @@ setup() {
   libraries=("$(built lib/vnpu-runtime/libvnpu.so)" "$(built lib/vnpu-runtime/libvnpu-compute.so)")
 }
 
-exported_by() { readelf -W --dyn-syms "$1" | awk '$5 ~ /GLOBAL|WEAK/ && $7 != "UND" { print $8 }'; }
+exported_by() { readelf -W --dyn-syms "$1" | awk '$5 ~ /GLOBAL|WEAK/ && $7 != "UND" && $8 != "__asan_default_options" { print $8 }'; }
 
 @test "they need only the C library, no newer than glibc 2.17" {
   for library in "${libraries[@]}"; do

@@ -11,8 +11,8 @@ add_fake_stack(fake_older_stack older)
 
 # Compiled once for all variants: only the code under test needs instrumenting.
 file(GLOB test_sources CONFIGURE_DEPENDS *.cpp support/*.cpp)
-add_library(libvnpu_test_objects OBJECT ${test_sources} ${PROJECT_SOURCE_DIR}/core/usage/ledger_reader.cpp)
-target_link_libraries(libvnpu_test_objects PUBLIC GTest::gmock GTest::gtest_main)
+add_library(libvnpu_test_objects OBJECT ${test_sources})
+target_link_libraries(libvnpu_test_objects PUBLIC vnpu_core GTest::gmock GTest::gtest_main)
 target_compile_options(libvnpu_test_objects PRIVATE -O0 -U_FORTIFY_SOURCE)
 set_target_properties(libvnpu_test_objects PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <random>
 
+#include "abi/container_layout.hpp"
 #include "abi/ledger_format.hpp"
 #include "tests/unit/libvnpu/support/memory_test.hpp"
 
@@ -117,9 +118,17 @@ TEST_F(LedgerReader, ShowsNoBytesOfTheDeadBeforeAnyoneHasClearedThem) {
 TEST_F(LedgerReader, RejectsWhatIsNoSoundLedger) {
   for (const Harm& harm : harms) {
     if (harm.apply == replace_with_copy) continue;
-    ASSERT_TRUE(Program(root).allocates(gib)) << harm.name;
+    Program holder(root);
+    ASSERT_TRUE(holder.allocates(gib)) << harm.name;
     harm.apply(ledger_path());
     EXPECT_EQ(usage_seen_by_host(), std::nullopt) << harm.name;
+  }
+}
+
+TEST_F(LedgerReader, ShowsNoUseInALedgerThatNobodyHasInitialised) {
+  for (const std::size_t size : {std::size_t{0}, ledger_size}) {
+    write(container_layout::ledger_file, std::string(size, 0));
+    EXPECT_THAT(usage_seen_by_host(), testing::Optional(testing::IsEmpty())) << size;
   }
 }
 
