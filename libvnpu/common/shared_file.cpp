@@ -160,7 +160,7 @@ bool SharedFile::map(const File& file, std::size_t size) {
 
 void SharedFile::forget() {
   if (contents_ == nullptr) return;
-  guard_against_truncation(nullptr, 0);
+  stop_guarding(contents_);
   munmap(contents_, size_);
   contents_ = nullptr;
 }

@@ -39,7 +39,7 @@ void enter_limited_root(const std::vector<int>& chips) {
   devices.reserve(chips.size());
   for (const int chip : chips) devices.push_back({.id = chip, .memory_limit = workload::limit_bytes});
   Plan plan;
-  plan_limiter(devices, find_limiter_inputs({}), root, plan);
+  plan_limiter(devices, /*memory_by_scheduler=*/false, find_limiter_inputs({}), root, plan);
   write_generated_files(plan, "");
   if (::chroot(root.c_str()) != 0 || ::chdir("/dev/shm") != 0) throw os_error("enter", root);
 }
