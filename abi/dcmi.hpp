@@ -80,7 +80,7 @@ enum Rate : int {
 };
 
 // Commands of get_device_info.
-enum MainCommand : int { kMainVdev = 52, kMainShare = 0x8001 };
+enum MainCommand : int { kMainHccs = 16, kMainVdev = 52, kMainSio = 56, kMainShare = 0x8001 };
 inline constexpr uint32_t kSubVdevQuery = 0;     // VdevQuery
 inline constexpr uint32_t kSubVdevTotal = 1;     // SocTotalResource
 inline constexpr uint32_t kSubVdevFree = 2;      // SocFreeResource

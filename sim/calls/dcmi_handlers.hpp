@@ -44,7 +44,19 @@ int hbm_info(Call& call);
 int ddr_info(Call& call);
 int utilization(Call& call);
 int power(Call& call);
+int card_power(Call& call);
+int voltage(Call& call);
+int frequency(Call& call);
 int process_memory(Call& call);
+
+// dcmi_links.cpp
+int ecc_info(Call& call);
+int link_counters(Call& call);
+int hccs_bandwidth(Call& call);
+int pcie_bandwidth(Call& call);
+int network_health(Call& call);
+int network_counters(Call& call);
+int rdma_bandwidth(Call& call);
 
 // dcmi_settings.cpp
 int device_info(Call& call);

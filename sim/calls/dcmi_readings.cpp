@@ -1,7 +1,7 @@
 // DCMI: memory, load, power and errors.
 #include <cmath>
 
-#include "abi/dcmi.hpp"
+#include "abi/dcmi_readings.hpp"
 #include "sim/calls/dcmi_handlers.hpp"
 
 namespace vnpu::sim::handlers {
@@ -74,6 +74,23 @@ int power(Call& call) {
   const bool second_die = call.model().family == Family::a3 && call.chip().position % 2 == 1;
   if (second_die || call.model().key == "300I-Duo") return dcmi::kUnsupported;
   return call.give(call.chip().power_deciwatts);
+}
+
+// Only the controller of a 310 or 310P card answers, with the power of all the card's chips.
+int card_power(Call& call) {
+  const std::vector<int> devices = devices_on_card(call, call.arg(0));
+  if (devices.empty()) return dcmi::kInvalidParameter;
+  if (call.model().has_hbm() || call.model().system_on_chip) return dcmi::kUnsupported;
+  int deciwatts = 0;
+  for (const int device : devices) deciwatts += call.machine.chip_of(device).power_deciwatts;
+  return call.give(deciwatts);
+}
+
+int voltage(Call& call) { return call.give(85U); }
+
+int frequency(Call& call) {
+  if (call.arg(2) != dcmi::kFrequencyAiCore) return dcmi::kUnsupported;
+  return call.give(call.model().has_hbm() ? 1800U : 1080U);
 }
 
 int process_memory(Call& call) {

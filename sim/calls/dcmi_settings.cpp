@@ -1,4 +1,6 @@
 // DCMI: slices, share mode and the host-wide switches.
+#include <cmath>
+
 #include "abi/dcmi.hpp"
 #include "sim/calls/dcmi_handlers.hpp"
 
@@ -50,6 +52,9 @@ int describe_slice(const Call& call) {
   info.computing = computing_of(*slice->shape);
   info.computing.vdev_memory_total = call.machine.total_memory(slice->id) / mib;
   info.computing.vdev_memory_free = call.machine.free_memory(slice->id) / mib;
+  call.machine.catch_up(monotonic_ns());
+  const auto measured = static_cast<int>(std::lround(call.machine.timeline(slice->id).load() * 100));
+  info.computing.vdev_aicore_utilization = call.chip().utilization.value_or(measured);
   info.media = media_of(*slice->shape);
   return call.give(query);
 }
@@ -70,6 +75,8 @@ int describe_room(const Call& call) {
 
 int slice_info(const Call& call, std::int64_t sub, std::size_t size) {
   if (call.model().templates.empty()) return dcmi::kUnsupported;
+  const bool measures_slices = call.model().family == Family::ascend310p && !call.model().system_on_chip;
+  if (sub == dcmi::kSubVdevActivity && !measures_slices) return dcmi::kUnsupported;
   if (sub == dcmi::kSubVdevQuery || sub == dcmi::kSubVdevActivity) {
     return size == sizeof(dcmi::VdevQuery) ? describe_slice(call) : dcmi::kInvalidParameter;
   }
@@ -84,6 +91,7 @@ int slice_info(const Call& call, std::int64_t sub, std::size_t size) {
 int device_info(Call& call) {
   const auto size = static_cast<std::size_t>(call.arg(4));
   if (call.arg(2) == dcmi::kMainVdev) return slice_info(call, call.arg(3), size);
+  if (call.arg(2) == dcmi::kMainHccs || call.arg(2) == dcmi::kMainSio) return link_counters(call);
   if (call.arg(2) != dcmi::kMainShare || call.arg(3) != dcmi::kSubShareFlag) return dcmi::kUnsupported;
   return size < sizeof(std::uint32_t) ? dcmi::kInvalidParameter
                                       : call.give(std::uint32_t{call.chip().shared});

@@ -1,8 +1,10 @@
 // libdcmi.so. Each function sends its arguments to the daemon under its own name and copies the answer out.
 #pragma GCC visibility push(default)
-#include "abi/dcmi.hpp"
+#include "abi/dcmi_readings.hpp"
 #pragma GCC visibility pop
 
+#include <chrono>
+#include <thread>
 #include <tuple>
 
 #include "abi/hal.hpp"
@@ -84,6 +86,16 @@ int query_info(const char* function, Args args, void* buffer, uint32_t* size) {
   if (const int code = exchange(function, args, reply, buffer, *size); code != kOk) return code;
   *size = std::min(*size, reply.payload.size);
   std::memcpy(buffer, reply.payload.bytes.data(), *size);
+  return kOk;
+}
+
+// The driver returns a rate only after it has sampled for the time that the caller has named.
+template <typename Rates>
+int query_rates(const char* function, const Args& args, Rates* rates, std::int64_t sampling_ms) {
+  Reply reply;
+  if (const int code = exchange(function, args, reply, rates, sizeof *rates); code != kOk) return code;
+  std::this_thread::sleep_for(std::chrono::milliseconds(sampling_ms));
+  *rates = reply.payload.as<Rates>();
   return kOk;
 }
 
@@ -182,6 +194,32 @@ int dcmi_get_device_temperature(int card, int device, int* celsius) {
 int dcmi_get_device_power_info(int card, int device, int* deciwatts) {
   return query(__func__, {card, device}, deciwatts);
 }
+int dcmi_mcu_get_power_info(int card, int* deciwatts) { return query(__func__, {card}, deciwatts); }
+int dcmi_get_device_voltage(int card, int device, uint32_t* centivolts) {
+  return query(__func__, {card, device}, centivolts);
+}
+int dcmi_get_device_frequency(int card, int device, Frequency kind, uint32_t* megahertz) {
+  return query(__func__, {card, device, kind}, megahertz);
+}
+int dcmi_get_device_ecc_info(int card, int device, MemoryKind kind, EccInfo* info) {
+  return query(__func__, {card, device, kind}, info);
+}
+int dcmi_get_device_network_health(int card, int device, NetworkHealth* health) {
+  return query(__func__, {card, device}, health);
+}
+int dcmi_get_netdev_pkt_stats_info(int card, int device, int port, NetworkCounters* counters) {
+  return query(__func__, {card, device, port}, counters);
+}
+int dcmi_get_hccs_link_bandwidth_info(int card, int device, HccsBandwidth* bandwidth) {
+  return query_rates(__func__, {card, device}, bandwidth, bandwidth->sampling_ms);
+}
+int dcmi_get_pcie_link_bandwidth_info(int card, int device, PcieBandwidth* bandwidth) {
+  return query_rates(__func__, {card, device}, bandwidth, bandwidth->sampling_ms);
+}
+int dcmi_get_rdma_bandwidth_info(int card, int device, int port, uint32_t sampling_ms,
+                                 RdmaBandwidth* bandwidth) {
+  return query_rates(__func__, {card, device, port, sampling_ms}, bandwidth, sampling_ms);
+}
 int dcmi_get_device_resource_info(int card, int device, ProcMemInfo* processes, int* count) {
   return query_list(__func__, {card, device}, processes, count, kMaxProcesses);
 }
@@ -238,6 +276,25 @@ int dcmiv2_get_device_utilization_rate(int dev, int rate, uint32_t* percent) {
 }
 int dcmiv2_get_device_temperature(int dev, int* celsius) { return query(__func__, {dev}, celsius); }
 int dcmiv2_get_device_power_info(int dev, int* deciwatts) { return query(__func__, {dev}, deciwatts); }
+int dcmiv2_get_device_voltage(int dev, uint32_t* centivolts) { return query(__func__, {dev}, centivolts); }
+int dcmiv2_get_device_frequency(int dev, Frequency kind, uint32_t* megahertz) {
+  return query(__func__, {dev, 0, kind}, megahertz);
+}
+int dcmiv2_get_device_ecc_info(int dev, MemoryKind kind, EccInfo* info) {
+  return query(__func__, {dev, 0, kind}, info);
+}
+int dcmiv2_get_device_network_health(int dev, NetworkHealth* health) {
+  return query(__func__, {dev}, health);
+}
+int dcmiv2_get_netdev_pkt_stats_info(int dev, int port, NetworkCounters* counters) {
+  return query(__func__, {dev, 0, port}, counters);
+}
+int dcmiv2_get_pcie_link_bandwidth_info(int dev, PcieBandwidth* bandwidth) {
+  return query_rates(__func__, {dev}, bandwidth, bandwidth->sampling_ms);
+}
+int dcmiv2_get_rdma_bandwidth_info(int dev, int port, uint32_t sampling_ms, RdmaBandwidth* bandwidth) {
+  return query_rates(__func__, {dev, 0, port, sampling_ms}, bandwidth, sampling_ms);
+}
 int dcmiv2_get_device_proc_mem_info(int dev, ProcMemInfo* processes, int* count) {
   return query_list(__func__, {dev}, processes, count, kMaxProcesses);
 }
