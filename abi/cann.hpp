@@ -23,6 +23,7 @@ inline constexpr Status driver_error = 507899;
 
 using Stream = void*;
 using Event = void*;
+using Notify = void*;
 using Model = void*;
 using MemHandle = void*;
 using MemPool = void*;
@@ -47,6 +48,8 @@ inline constexpr std::uint32_t attribute_total_memory = 301;
 
 // An event with this flag records the device's clock.
 inline constexpr std::uint32_t event_time_line = 0x8;
+// A graph can wait for such an event, which the host then records once for each replay.
+inline constexpr std::uint32_t event_external = 0x20;
 
 // The id of a stream that takes no task. A model "on" it runs elsewhere, and the call blocks.
 inline constexpr std::int32_t placeholder_stream_id = 0x7fffffff;
@@ -193,6 +196,45 @@ Status rtEventQueryStatus(Event event, EventStatus* status);
 Status rtEventRecord(Event event, Stream stream);
 Status rtEventElapsedTime(float* milliseconds, Event start, Event end);
 
+// More ways in which the host waits for the device.
+Status aclrtSynchronizeStreamImpl(Stream stream);
+Status aclrtSynchronizeStreamWithTimeoutImpl(Stream stream, std::int32_t timeout);
+Status rtStreamSynchronizeWithTimeout(Stream stream, std::int32_t timeout);
+Status rtsStreamSynchronize(Stream stream, std::int32_t timeout);
+Status aclrtSynchronizeEventImpl(Event event);
+Status aclrtSynchronizeEventWithTimeoutImpl(Event event, std::int32_t timeout);
+Status rtEventSynchronizeWithTimeout(Event event, std::int32_t timeout);
+Status rtsEventSynchronize(Event event, std::int32_t timeout);
+Status aclrtSynchronizeDeviceImpl();
+Status aclrtSynchronizeDeviceWithTimeoutImpl(std::int32_t timeout);
+Status rtDeviceSynchronizeWithTimeout(std::int32_t timeout);
+Status rtsDeviceSynchronize(std::int32_t timeout);
+
+// A stream waits on the device for an event of another stream.
+Status aclrtCreateEventWithFlag(Event* event, std::uint32_t flag);
+Status aclrtStreamWaitEvent(Stream stream, Event event);
+Status aclrtStreamWaitEventImpl(Stream stream, Event event);
+Status aclrtStreamWaitEventWithTimeoutImpl(Stream stream, Event event, std::int32_t timeout);
+Status aclrtStreamWaitEventWithFlagImpl(Stream stream, Event event, std::uint32_t timeout,
+                                        std::uint32_t flag);
+Status rtStreamWaitEvent(Stream stream, Event event);
+Status rtStreamWaitEventWithTimeout(Stream stream, Event event, std::uint32_t timeout);
+Status rtStreamWaitEventWithFlag(Stream stream, Event event, std::uint32_t timeout, std::uint32_t flag);
+Status rtsEventWait(Stream stream, Event event, std::uint32_t timeout);
+
+// A notify can be recorded from another chip, so the ranks of a collective wait for each other with these.
+Status aclrtCreateNotify(Notify* notify, std::uint64_t flag);
+Status aclrtDestroyNotify(Notify notify);
+Status aclrtRecordNotify(Notify notify, Stream stream);
+Status aclrtWaitAndResetNotify(Notify notify, Stream stream, std::uint32_t timeout);
+Status aclrtWaitAndResetNotifyImpl(Notify notify, Stream stream, std::uint32_t timeout);
+Status rtNotifyCreate(std::int32_t device, Notify* notify);
+Status rtNotifyDestroy(Notify notify);
+Status rtNotifyRecord(Notify notify, Stream stream);
+Status rtNotifyWait(Notify notify, Stream stream);
+Status rtNotifyWaitWithTimeOut(Notify notify, Stream stream, std::uint32_t timeout);
+Status rtsNotifyWaitAndReset(Notify notify, Stream stream, std::uint32_t timeout);
+
 // Capture: launches on the stream run nothing and are collected into a model.
 Status aclmdlRICaptureBegin(Stream stream, std::uint32_t mode);
 Status aclmdlRICaptureBeginImpl(Stream stream, std::uint32_t mode);
@@ -204,7 +246,16 @@ Status rtStreamGetCaptureInfo(Stream stream, CaptureStatus* status, Model* model
 Status aclmdlRIDestroy(Model model);
 Status rtModelDestroy(Model model);
 
-// Between these, launches on the stream run nothing and replace tasks of a captured model.
+// The launches that are captured between these form a group of tasks, which can be updated later.
+Status aclmdlRICaptureTaskGrpBegin(Stream stream);
+Status rtsStreamBeginTaskGrp(Stream stream);
+Status aclmdlRICaptureTaskGrpEnd(Stream stream, void** tasks);
+Status rtsStreamEndTaskGrp(Stream stream, void** tasks);
+
+// Between these, launches on the stream run nothing and replace tasks of a captured model. The state belongs
+// to the stream, so it holds for the launches of every thread.
+Status aclmdlRICaptureTaskUpdateBegin(Stream stream, void* tasks);
+Status aclmdlRICaptureTaskUpdateEnd(Stream stream);
 Status aclmdlRICaptureTaskUpdateBeginImpl(Stream stream, void* tasks);
 Status rtsStreamBeginTaskUpdate(Stream stream, void* tasks);
 Status aclmdlRICaptureTaskUpdateEndImpl(Stream stream);

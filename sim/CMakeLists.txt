@@ -75,5 +75,6 @@ foreach(release 85 92)
   target_link_options(sim_runtime_${release} PRIVATE LINKER:-Bsymbolic)
 endforeach()
 
-add_executable(npu-demo tools/npu_demo.cpp tools/demo_words.cpp tools/demo_routes.cpp tools/demo_compute.cpp)
+add_executable(npu-demo tools/npu_demo.cpp tools/demo_words.cpp tools/demo_routes.cpp tools/demo_compute.cpp
+  tools/demo_models.cpp)
 sim_ship(npu-demo npu-demo "" sim_ascendcl_85)

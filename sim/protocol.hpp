@@ -87,12 +87,20 @@ struct ChipsInCard {
   std::int32_t cpu;
 };
 
-// One entry of a stream: kernels that take time, or the mark of an event.
+// One entry of a stream.
 struct Task {
+  enum class Kind : std::uint32_t {
+    kernels,  // Of equal length.
+    mark,     // Stamps an event with the time.
+    post,     // Lets one wait for the same signal pass.
+    wait,
+  };
+
   std::int64_t submitted_ns;
-  std::int64_t duration_ns;
+  std::int64_t duration_ns;  // Of all its kernels.
   std::uint32_t stream;
-  std::uint32_t event;  // 0 for none.
+  Kind kind;
+  std::uint32_t id;  // Of the event or the signal.
   std::uint32_t kernels;
 };
 
@@ -105,11 +113,21 @@ struct TaskRing {
   std::array<Task, capacity> tasks;
 };
 
+// An event that a stream passed as its task number `count`.
+struct PassedMark {
+  std::uint64_t count;
+  std::int64_t time_ns;
+  std::uint32_t event;
+};
+using RecentMarks = std::array<PassedMark, 32>;
+
 // The answer to "stream_progress".
 struct Progress {
   std::uint64_t completed;   // Tasks of the stream.
   std::int64_t earliest_ns;  // The earliest time at which the task asked about can be done.
   std::int64_t event_ns;     // When the stream passed the event asked about.
+  // CANN reads a passed event in host memory, so the simulator too should need no further request for one.
+  RecentMarks recent_marks;
 };
 
 inline std::int64_t monotonic_ns() {

@@ -70,7 +70,10 @@ int logic_id(Call& call) {
 int create_stream(Call& call) {
   Process& caller = call.caller;
   if (caller.streams.size() >= max_streams) return hal::out_of_memory;
-  const Stream stream{.device = call.device, .account = &caller.container->account, .events = &caller.events};
+  const Stream stream{.device = call.device,
+                      .account = &caller.container->account,
+                      .events = &caller.events,
+                      .signals = &caller.signals};
   if (!caller.streams.emplace(call.arg(1), stream).second) return hal::invalid_value;
   if (call.arg(2) != 0) ++stream.account->streams_created;
   return hal::ok;
@@ -93,7 +96,10 @@ int stream_progress(Call& call) {
   Progress progress{.completed = count};
   const auto stream = call.caller.streams.find(static_cast<std::uint32_t>(call.arg(0)));
   if (stream != call.caller.streams.end()) {
-    progress = {stream->second.completed, now + stream->second.work_until(count)};
+    const Timeline& chip = call.machine.timeline(stream->second.device);
+    progress = {.completed = stream->second.completed,
+                .earliest_ns = now + chip.least_time_until(stream->second, count),
+                .recent_marks = stream->second.recent_marks};
   }
   const auto event = call.caller.events.find(static_cast<std::uint32_t>(call.arg(2)));
   if (event != call.caller.events.end()) progress.event_ns = event->second;

@@ -138,6 +138,28 @@ Status aclmdlRICaptureBeginImpl(Stream stream, std::uint32_t mode) {
   return rtStreamBeginCapture(stream, mode);
 }
 Status aclmdlRICaptureEndImpl(Stream stream, Model* model) { return rtStreamEndCapture(stream, model); }
+Status aclmdlRICaptureTaskGrpBeginImpl(Stream stream) { return rtsStreamBeginTaskGrp(stream); }
+Status aclmdlRICaptureTaskGrpEndImpl(Stream stream, void** tasks) {
+  return rtsStreamEndTaskGrp(stream, tasks);
+}
+Status aclmdlRICaptureTaskUpdateBeginImpl(Stream stream, void* tasks) {
+  return rtsStreamBeginTaskUpdate(stream, tasks);
+}
+Status aclmdlRICaptureTaskUpdateEndImpl(Stream stream) { return rtsStreamEndTaskUpdate(stream); }
+Status aclrtCreateEventWithFlagImpl(Event* event, std::uint32_t flag) {
+  return rtEventCreateWithFlag(event, flag);
+}
+Status aclrtStreamWaitEventImpl(Stream stream, Event event) { return rtStreamWaitEvent(stream, event); }
+Status aclrtCreateNotifyImpl(Notify* notify, std::uint64_t /*flag*/) {
+  std::int32_t device = 0;
+  const Status status = rtGetDevice(&device);
+  return status == ok ? rtNotifyCreate(device, notify) : status;
+}
+Status aclrtDestroyNotifyImpl(Notify notify) { return rtNotifyDestroy(notify); }
+Status aclrtRecordNotifyImpl(Notify notify, Stream stream) { return rtNotifyRecord(notify, stream); }
+Status aclrtWaitAndResetNotifyImpl(Notify notify, Stream stream, std::uint32_t /*timeout*/) {
+  return rtNotifyWait(notify, stream);
+}
 Status aclmdlRIDestroyImpl(Model model) { return rtModelDestroy(model); }
 Status aclrtLaunchKernelImpl(void* function, std::uint32_t blocks, void* args, std::size_t /*args_size*/,
                              Stream stream) {

@@ -7,8 +7,8 @@
 //
 // A launch returns at once, unless its stream already holds `stream_depth` tasks. A graph takes as long as
 // the kernels captured into it. An event's time is the moment its stream reaches it, so the time between two
-// events grows when other streams or containers use the chip meanwhile. Busy containers get equal parts of a
-// chip.
+// events grows when other streams or containers use the chip meanwhile. A chip runs one kernel at a time, and
+// the streams with work take turns kernel by kernel.
 #pragma once
 
 #include <cstdint>

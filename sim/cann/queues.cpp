@@ -15,11 +15,19 @@ void note_progress(const Milestone& milestone, const sim::Progress& progress) {
   if (const auto stream = queues->streams.find(milestone.stream); stream != queues->streams.end()) {
     stream->second.completed = std::max(stream->second.completed, progress.completed);
   }
-  const auto event = queues->events.find(milestone.event);
-  if (event == queues->events.end() || progress.completed < milestone.count) return;
-  const Milestone& latest = event->second.mark;
-  if (latest.stream == milestone.stream && latest.count == milestone.count)
-    event->second.time_ns = progress.event_ns;
+  const auto event_of = [&](std::uint32_t id, std::uint64_t count) -> EventState* {
+    const auto event = queues->events.find(id);
+    if (event == queues->events.end()) return nullptr;
+    const Milestone& latest = event->second.mark;
+    return latest.stream == milestone.stream && latest.count == count ? &event->second : nullptr;
+  };
+  for (const sim::PassedMark& mark : progress.recent_marks) {
+    if (EventState* event = event_of(mark.event, mark.count)) event->time_ns = mark.time_ns;
+  }
+  if (EventState* event = event_of(milestone.event, milestone.count)) {
+    if (progress.completed >= milestone.count) event->time_ns = progress.event_ns;
+    event->not_before_ns = progress.earliest_ns;
+  }
 }
 
 }  // namespace
@@ -49,14 +57,14 @@ Status Queues::find_stream(Stream handle, StreamState*& stream) {
   return ok;
 }
 
-Status Queues::push(StreamState& stream, Work work, std::uint32_t event) {
+Status Queues::push(StreamState& stream, Work work) {
   const std::uint64_t slot = ring->written.load(std::memory_order_relaxed);
   if (slot - ring->read.load(std::memory_order_acquire) == sim::TaskRing::capacity) {
     // Any question about progress makes the driver empty the ring.
     if (const hal::Status status = sim::call_driver("stream_progress")) return from_hal(status);
   }
-  ring->tasks[slot % sim::TaskRing::capacity] = {sim::monotonic_ns(), work.nanoseconds, stream.id, event,
-                                                 work.kernels};
+  ring->tasks[slot % sim::TaskRing::capacity] = {sim::monotonic_ns(), work.nanoseconds, stream.id,
+                                                 work.kind,           work.id,          work.kernels};
   ring->written.store(slot + 1, std::memory_order_release);
   ++stream.submitted;
   return ok;
@@ -83,6 +91,11 @@ Status refuse_during_capture(StreamState& stream) {
   stream.capture = CaptureStatus::invalidated;
   sim::call_driver("capture_violation");
   return stream_captured;
+}
+
+Status refuse_during_update() {
+  sim::call_driver("capture_violation");
+  return not_supported;
 }
 
 }  // namespace vnpu::cann

@@ -1,4 +1,4 @@
-// libruntime.so: events.
+// libruntime.so: events and notifies.
 #include <optional>
 
 #include "sim/cann/kernel.hpp"
@@ -19,6 +19,7 @@ Status check_event(Event event, bool wait) {
   const std::optional<EventState> state = find_event(event);
   if (!state) return invalid_parameter;
   if (state->mark.stream == 0 || state->time_ns != 0) return ok;
+  if (!wait && sim::monotonic_ns() < state->not_before_ns) return event_not_complete;
   bool reached = false;
   const Status status = check_milestone(state->mark, wait, reached);
   return status != ok || reached ? status : event_not_complete;
@@ -30,6 +31,11 @@ Status event_time(Event event, std::int64_t& time_ns) {
   const EventState state = find_event(event).value_or(EventState{});
   time_ns = state.time_ns;
   return state.timed && time_ns != 0 ? ok : sim::runtime_code::event_has_no_time;
+}
+
+Status submit_for_notify(sim::Task::Kind kind, Notify notify, Stream stream) {
+  if (!LockedQueues()->notifies.contains(id_of(notify))) return invalid_parameter;
+  return submit(stream, {kind, id_of(notify)});
 }
 
 }  // namespace
@@ -50,7 +56,8 @@ Status rtEventCreateWithFlag(Event* event, std::uint32_t flag) {
   if (const Status status = current_logic_id(device); status != ok) return status;
   const std::uint32_t id = ++LockedQueues()->last_id;
   if (const hal::Status status = sim::call_driver("event_create", {id})) return from_hal(status);
-  LockedQueues()->events[id] = {.device = device, .timed = (flag & event_time_line) != 0};
+  LockedQueues()->events[id] = {
+      .device = device, .timed = (flag & event_time_line) != 0, .is_external = flag == event_external};
   *event = handle_of(id);
   return ok;
 }
@@ -68,15 +75,19 @@ Status rtEventDestroy(Event event) {
 }
 
 Status rtEventRecord(Event event, Stream handle) {
+  if (find_event(event).value_or(EventState{}).is_external)
+    return submit(handle, {sim::Task::Kind::post, id_of(event)});
   const LockedQueues queues;
   const auto state = queues->events.find(id_of(event));
   if (state == queues->events.end()) return invalid_parameter;
   StreamState* stream = nullptr;
   if (const Status status = queues->find_stream(handle, stream); status != ok) return status;
   if (stream->capture != CaptureStatus::none) return refuse_during_capture(*stream);
-  if (const Status status = queues->push(*stream, {}, id_of(event)); status != ok) return status;
+  if (stream->is_being_updated) return refuse_during_update();
+  if (const Status status = queues->push(*stream, {sim::Task::Kind::mark, id_of(event)}); status != ok)
+    return status;
   state->second.mark = {stream->id, stream->submitted, id_of(event)};
-  state->second.time_ns = 0;
+  state->second.time_ns = state->second.not_before_ns = 0;
   return ok;
 }
 
@@ -102,6 +113,34 @@ Status rtEventElapsedTime(float* milliseconds, Event start, Event end) {
   if (end_ns < start_ns) return sim::runtime_code::events_reversed;
   *milliseconds = static_cast<float>(static_cast<double>(end_ns - start_ns) / 1e6);
   return ok;
+}
+
+// The simulator knows this only for external events, and resets the event with the wait.
+Status rtStreamWaitEvent(Stream stream, Event event) {
+  const std::optional<EventState> state = find_event(event);
+  if (!state) return invalid_parameter;
+  return state->is_external ? submit(stream, {sim::Task::Kind::wait, id_of(event)}) : not_supported;
+}
+
+Status rtNotifyCreate(std::int32_t device, Notify* notify) {
+  if (notify == nullptr) return invalid_parameter;
+  std::uint32_t logic_id = 0;
+  if (const Status status = to_logic_id(device, logic_id); status != ok) return status;
+  const LockedQueues queues;
+  queues->notifies.insert(++queues->last_id);
+  *notify = handle_of(queues->last_id);
+  return ok;
+}
+
+Status rtNotifyDestroy(Notify notify) {
+  return LockedQueues()->notifies.erase(id_of(notify)) == 0 ? invalid_parameter : ok;
+}
+
+Status rtNotifyRecord(Notify notify, Stream stream) {
+  return submit_for_notify(sim::Task::Kind::post, notify, stream);
+}
+Status rtNotifyWait(Notify notify, Stream stream) {
+  return submit_for_notify(sim::Task::Kind::wait, notify, stream);
 }
 
 }  // extern "C"

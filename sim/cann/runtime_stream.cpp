@@ -9,32 +9,33 @@
 namespace vnpu::cann {
 namespace {
 
+void add_to_graph(Graph& graph, Work work) {
+  const bool repeats_last = work.kernels == 1 && !graph.empty() && graph.back().kernels > 0 &&
+                            graph.back().nanoseconds / graph.back().kernels == work.nanoseconds;
+  if (repeats_last && work.nanoseconds < INT64_MAX - graph.back().nanoseconds) {
+    graph.back().nanoseconds += work.nanoseconds;
+    ++graph.back().kernels;
+  } else {
+    graph.push_back(work);
+  }
+}
+
 // Gives the milestone to wait for if the stream is full: half of it done, so that the chip never runs dry.
 Status submit_or_find_room(Stream handle, Work work, Milestone& room) {
   const LockedQueues queues;
   StreamState* stream = nullptr;
   if (const Status status = queues->find_stream(handle, stream); status != ok) return status;
   if (stream->capture == CaptureStatus::invalidated) return sim::runtime_code::capture_invalidated;
+  // An update changes a kernel's arguments and leaves its length.
+  if (stream->is_being_updated) return work.kind == sim::Task::Kind::kernels ? ok : refuse_during_update();
   if (stream->capture == CaptureStatus::active) {
-    stream->captured = {stream->captured.nanoseconds + work.nanoseconds,
-                        stream->captured.kernels + work.kernels};
+    add_to_graph(stream->captured, work);
   } else if (stream->submitted - stream->completed >= sim::stream_depth) {
     room = {stream->id, stream->submitted - sim::stream_depth / 2};
   } else {
-    return queues->push(*stream, work, 0);
+    return queues->push(*stream, work);
   }
   return ok;
-}
-
-Status submit(Stream stream, Work work) {
-  while (true) {
-    Milestone room;
-    Status status = submit_or_find_room(stream, work, room);
-    if (status != ok || room.stream == 0) return status;
-    bool reached = false;
-    status = check_milestone(room, true, reached);
-    if (status != ok) return status;
-  }
 }
 
 Status check_stream(Stream handle, bool wait) {
@@ -66,22 +67,47 @@ Status remove_stream(Stream stream) {
   return from_hal(sim::call_driver("stream_destroy", {id_of(stream)}));
 }
 
+// Moves one of the stream's flags to the given value, which it must not have yet.
+Status switch_flag(Stream handle, bool StreamState::*flag, bool value, CaptureStatus needed) {
+  const LockedQueues queues;
+  StreamState* stream = nullptr;
+  if (const Status status = queues->find_stream(handle, stream); status != ok) return status;
+  if (handle == nullptr || stream->capture != needed || stream->*flag == value) return invalid_parameter;
+  stream->*flag = value;
+  return ok;
+}
+
 }  // namespace
+
+Status submit(Stream stream, Work work) {
+  while (true) {
+    Milestone room;
+    Status status = submit_or_find_room(stream, work, room);
+    if (status != ok || room.stream == 0) return status;
+    bool reached = false;
+    status = check_milestone(room, true, reached);
+    if (status != ok) return status;
+  }
+}
 
 Status launch(const void* args, Stream stream) {
   sim::Kernel kernel{};
   if (args != nullptr) std::memcpy(&kernel, args, sizeof kernel);
-  return kernel.nanoseconds < 0 ? invalid_parameter : submit(stream, {kernel.nanoseconds, 1});
+  return kernel.nanoseconds < 0 ? invalid_parameter
+                                : submit(stream, {.nanoseconds = kernel.nanoseconds, .kernels = 1});
 }
 
 Status replay(Model model, Stream stream) {
-  Work graph;
+  Graph graph;
   {
     const LockedQueues queues;
     if (!queues->graphs.contains(id_of(model))) return invalid_parameter;
     graph = queues->graphs[id_of(model)];
   }
-  return submit(stream, graph);
+  for (const Work& work : graph) {
+    if (const Status status = submit(stream, work); status != ok) return status;
+  }
+  return ok;
 }
 
 Status replay_and_wait(Model model, Stream stream) {
@@ -163,6 +189,29 @@ Status rtStreamGetCaptureInfo(Stream handle, CaptureStatus* capture, Model* mode
   if (capture != nullptr) *capture = stream->capture;
   if (model != nullptr) *model = nullptr;
   return ok;
+}
+
+Status rtsStreamBeginTaskGrp(Stream stream) {
+  return switch_flag(stream, &StreamState::is_in_task_group, true, CaptureStatus::active);
+}
+
+Status rtsStreamEndTaskGrp(Stream stream, void** tasks) {
+  if (tasks == nullptr) return invalid_parameter;
+  const Status status = switch_flag(stream, &StreamState::is_in_task_group, false, CaptureStatus::active);
+  if (status != ok) return status;
+  const LockedQueues queues;
+  queues->task_groups.insert(++queues->last_id);
+  *tasks = handle_of(queues->last_id);
+  return ok;
+}
+
+Status rtsStreamBeginTaskUpdate(Stream stream, void* tasks) {
+  if (!LockedQueues()->task_groups.contains(id_of(tasks))) return invalid_parameter;
+  return switch_flag(stream, &StreamState::is_being_updated, true, CaptureStatus::none);
+}
+
+Status rtsStreamEndTaskUpdate(Stream stream) {
+  return switch_flag(stream, &StreamState::is_being_updated, false, CaptureStatus::none);
 }
 
 Status rtModelDestroy(Model model) {

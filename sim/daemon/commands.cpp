@@ -101,14 +101,13 @@ void set_chip(Machine& machine, Chip& chip, const std::string& key, const std::s
 }
 
 void set_host(HostSettings& settings, const std::string& key, const std::string& value) {
-  const std::map<std::string, bool*> switches{{"independent-dies", &settings.dies_independent},
-                                              {"vm", &settings.virtual_machine},
-                                              {"vm-slices", &settings.slices_for_vms},
-                                              {"slice-recovery", &settings.slice_recovery},
-                                              {"share-recovery", &settings.share_recovery}};
+  const std::map<std::string, bool*> switches{
+      {"independent-dies", &settings.dies_independent}, {"vm", &settings.virtual_machine},
+      {"overlap", &settings.kernels_overlap},           {"vm-slices", &settings.slices_for_vms},
+      {"slice-recovery", &settings.slice_recovery},     {"share-recovery", &settings.share_recovery}};
   if (!switches.contains(key)) {
     throw Error("cannot set " + quote(key), "the host has no such setting",
-                "use independent-dies, vm, vm-slices, slice-recovery or share-recovery");
+                "use independent-dies, overlap, vm, vm-slices, slice-recovery or share-recovery");
   }
   *switches.at(key) = parse_switch(value, key);
 }

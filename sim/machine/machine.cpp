@@ -56,7 +56,7 @@ bool Machine::exists(int device) const {
 void Machine::reboot() {
   while (!processes_.empty()) release(*processes_.back());
   containers_.clear();
-  timelines_.clear();
+  timelines_ = {};
   for (Chip& chip : chips) chip.shared = chip.shared && settings.share_recovery;
   while (!settings.slice_recovery && !slices_.empty()) remove_slice(slices_.begin()->first);
 }
@@ -90,8 +90,9 @@ void Machine::catch_up(std::int64_t now_ns) {
     if (process->ring) read_ring(*process, now_ns, submissions);
   }
   std::ranges::stable_sort(submissions, {}, [](const Submission& one) { return one.task.submitted_ns; });
-  for (const auto& [stream, task] : submissions) timeline(stream->device).submit(*stream, task);
-  for (auto& [device, line] : timelines_) line.advance(now_ns);
+  timelines_.set_overlap_gain(settings.kernels_overlap ? Timelines::published_overlap_gain : 1);
+  for (const auto& [stream, task] : submissions) timelines_.submit(*stream, task);
+  timelines_.advance(now_ns);
 }
 
 }  // namespace vnpu::sim

@@ -44,6 +44,7 @@ struct HostSettings {
   bool slices_for_vms = false;
   bool slice_recovery = true;
   bool share_recovery = false;
+  bool kernels_overlap = false;
   int hccs_group_size = 8;
   std::string driver_version = "25.2.0";
 };
@@ -70,6 +71,7 @@ struct Process {
   std::shared_ptr<TaskRing> ring;
   std::map<std::uint32_t, Stream> streams;
   EventTimes events;
+  Signals signals;
 };
 
 class Machine {
@@ -114,7 +116,7 @@ class Machine {
 
   // Compute. catch_up brings every timeline to the given time, with the tasks submitted meanwhile.
   void catch_up(std::int64_t now_ns);
-  [[nodiscard]] Timeline& timeline(int device) { return timelines_[device]; }
+  [[nodiscard]] Timeline& timeline(int device) { return timelines_.of(device); }
 
  private:
   [[nodiscard]] int claim(Container& container, const OpenedNodes& nodes);
@@ -125,7 +127,7 @@ class Machine {
   std::map<int, Slice> slices_;
   std::vector<std::shared_ptr<Container>> containers_;
   std::vector<std::shared_ptr<Process>> processes_;
-  std::map<int, Timeline> timelines_;
+  Timelines timelines_;
 };
 
 [[nodiscard]] constexpr bool is_slice(std::int64_t device) { return device >= 100; }

@@ -44,4 +44,18 @@ struct Workload {
 [[nodiscard]] Workload parse_workload(Words& words);
 void run_workload(const Workload& workload);
 
+// A model that works in steps, each of which ends with a wait for its result.
+struct SteppedModel {
+  std::int64_t kernel_ns = 100'000;
+  std::int64_t kernels = 200;  // In one step.
+  std::int64_t steps = 16;
+  std::int64_t layers = 4;    // Each has one graph update or one collective.
+  std::int64_t pause_ns = 0;  // Before a step. It delays the second rank only, and varies for requests.
+  bool as_graph = true;
+};
+[[nodiscard]] SteppedModel parse_model(const std::string& step, Words& words);
+void run_decode_loop(const SteppedModel& model);
+void run_two_ranks(const SteppedModel& model);
+void serve_requests(const SteppedModel& model);
+
 }  // namespace vnpu::demo

@@ -25,6 +25,12 @@ Uses an NPU through AscendCL. It takes the steps in order, prints a line for eac
   reset            reset the device without freeing first
   hold [SECONDS]   keep the memory that long, or until SIGTERM or SIGINT
   compute [kernel=50us] [for=1s | launches=N] [graph=KERNELS] [batch=LAUNCHES] [entry=aclrtLaunchKernel]
+  decode [kernel=100us] [kernels=200] [steps=16] [layers=4]
+                   replay a graph and then update it from a second thread, as vLLM does; print each step's time
+  ranks [kernel=100us] [kernels=200] [steps=16] [layers=4] [skew=1ms] [mode=graph|eager]
+                   one job on devices 0 and 1, with a collective in each layer; print each step's time
+  latency [kernel=100us] [kernels=50] [requests=200] [pause=10ms] [mode=eager|graph]
+                   serve one request at a time; print P50 and P99
 )";
 
 class Session {
@@ -104,9 +110,8 @@ class Session {
     ::sigprocmask(SIG_UNBLOCK, &endings, nullptr);
   }
 
-  void compute(const Workload& workload) {
-    need_device();
-    run_workload(workload);
+  void need_device() {
+    if (!device_is_set_) set_device(device_);
   }
 
  private:
@@ -120,10 +125,6 @@ class Session {
     require(cann::aclrtSetDevice(device), "device " + std::to_string(device));
     device_ = device;
     device_is_set_ = true;
-  }
-
-  void need_device() {
-    if (!device_is_set_) set_device(device_);
   }
 
   cann::Status take(std::uint64_t size) {
@@ -147,6 +148,14 @@ std::optional<std::int64_t> optional_time(Words& words) {
   return parse_nanoseconds(take_word(words));
 }
 
+template <typename Options>
+Step on_device(void (*run)(const Options&), const Options& options) {
+  return [=](Session& session) {
+    session.need_device();
+    run(options);
+  };
+}
+
 Step parse_step(Words& words) {
   const std::string name = take_word(words);
   if (name == "count") return [](Session&) { Session::count(); };
@@ -164,8 +173,10 @@ Step parse_step(Words& words) {
   if (name == "alloc")
     return [size = parse_size(take_word(words))](Session& session) { session.allocate(size); };
   if (name == "hold") return [time = optional_time(words)](Session& session) { session.hold(time); };
-  if (name == "compute")
-    return [workload = parse_workload(words)](Session& session) { session.compute(workload); };
+  if (name == "compute") return on_device(run_workload, parse_workload(words));
+  if (name == "decode") return on_device(run_decode_loop, parse_model(name, words));
+  if (name == "ranks") return on_device(run_two_ranks, parse_model(name, words));
+  if (name == "latency") return on_device(serve_requests, parse_model(name, words));
   refuse_word(name, "a step");
 }
 

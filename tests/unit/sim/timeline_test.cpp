@@ -10,15 +10,21 @@ namespace {
 struct Tenant {
   Account account;
   EventTimes events{{1, 0}, {2, 0}};
-  Stream first{.account = &account, .events = &events};
-  Stream second{.account = &account, .events = &events};
+  Signals signals;
+  Stream first{.account = &account, .events = &events, .signals = &signals};
+  Stream second{.account = &account, .events = &events, .signals = &signals};
 };
 
-Task kernel_at(std::int64_t time, std::int64_t duration) { return {time, duration, 0, 0, 1}; }
-Task mark_at(std::int64_t time, std::uint32_t event) { return {time, 0, 0, event, 0}; }
+Task kernel_at(std::int64_t time, std::int64_t duration, std::uint32_t count = 1) {
+  return {.submitted_ns = time, .duration_ns = duration * count, .kernels = count};
+}
+Task task_at(std::int64_t time, Task::Kind kind, std::uint32_t id) {
+  return {.submitted_ns = time, .kind = kind, .id = id};
+}
+Task mark_at(std::int64_t time, std::uint32_t event) { return task_at(time, Task::Kind::mark, event); }
 
 TEST(Timeline, AnEventIsStampedWhenItsStreamReachesIt) {
-  Timeline chip;
+  Timelines chip;
   Tenant tenant;
   for (const Task& task : {mark_at(1000, 1), kernel_at(1010, 500), kernel_at(1020, 300), mark_at(1030, 2)}) {
     chip.submit(tenant.first, task);
@@ -31,24 +37,60 @@ TEST(Timeline, AnEventIsStampedWhenItsStreamReachesIt) {
   EXPECT_EQ(tenant.account.busy_ns, 800);
 }
 
-TEST(Timeline, ContainersShareEquallyWhateverTheirStreamsAndKernels) {
-  Timeline chip;
-  Tenant greedy;
-  Tenant modest;
-  chip.submit(greedy.first, kernel_at(0, 1'000'000));
-  chip.submit(greedy.second, kernel_at(0, 1'000'000));
-  for (int i = 0; i < 100; ++i) chip.submit(modest.first, kernel_at(0, 50));
-  chip.advance(8000);
-  EXPECT_NEAR(greedy.account.busy_ns, 4000, 1);
-  EXPECT_EQ(modest.account.kernels, 80U);
-  chip.remove(modest.first);
-  chip.advance(9000);
-  EXPECT_NEAR(greedy.account.busy_ns, 5000, 1);
+TEST(Timeline, AKernelQueuesBehindARunningOneAndAGraphTakesTurnsKernelByKernel) {
+  Timelines chip;
+  Tenant long_kernels;
+  Tenant short_kernels;
+  chip.submit(long_kernels.first, kernel_at(0, 20'000, 100));
+  chip.submit(short_kernels.first, kernel_at(5000, 1000, 2));
+  chip.submit(short_kernels.first, mark_at(5000, 1));
+  chip.advance(50'000);
+  EXPECT_EQ(short_kernels.events.at(1), 42'000);
+  EXPECT_EQ(short_kernels.account.busy_ns, 2000);
+  EXPECT_EQ(long_kernels.account.busy_ns, 48'000);
+
+  chip.submit(short_kernels.first, kernel_at(50'000, 1000));
+  chip.of(0).remove(long_kernels.first);
+  chip.advance(51'000);
+  EXPECT_EQ(short_kernels.account.kernels, 3U);
+}
+
+TEST(Timeline, WithOverlapTwoCopiesOfAJobGetSixTenthsEachAndOneAloneGainsNothing) {
+  Timelines chip;
+  chip.set_overlap_gain(Timelines::published_overlap_gain);
+  Tenant one;
+  Tenant other;
+  chip.submit(one.first, kernel_at(0, 60'000, 10'000));
+  chip.submit(one.second, kernel_at(0, 60'000, 10'000));
+  chip.advance(6'000'000);
+  EXPECT_EQ(one.account.busy_ns, 6'000'000);
+
+  chip.of(0).remove(one.second);
+  chip.submit(other.first, kernel_at(6'000'000, 60'000, 10'000));
+  chip.advance(106'000'000);
+  EXPECT_NEAR(one.account.busy_ns - 6e6, 60e6, 60'000);
+  EXPECT_NEAR(other.account.busy_ns, 60e6, 60'000);
+}
+
+TEST(Timeline, ARankWaitsForItsPeerOnAnotherChipAndLeavesItsOwnToNeighbours) {
+  Timelines chips;
+  Tenant job;
+  Tenant neighbour;
+  job.second.device = 1;
+  for (const Task& task : {task_at(0, Task::Kind::wait, 7), kernel_at(0, 1000), mark_at(0, 1)})
+    chips.submit(job.first, task);
+  chips.submit(neighbour.first, kernel_at(0, 3000));
+  chips.submit(job.second, kernel_at(0, 5000));
+  chips.submit(job.second, task_at(0, Task::Kind::post, 7));
+  chips.advance(9000);
+  EXPECT_EQ(job.events.at(1), 6000);
+  EXPECT_EQ(neighbour.account.last_busy_ns, 3000);
+  EXPECT_EQ(chips.of(0).busy_ns(), 4000);
 }
 
 TEST(Timeline, AllSubmittedWorkIsDoneOnceAndTheChipIsNeverIdleWithWork) {
   std::mt19937 random(8);
-  Timeline chip;
+  Timelines chip;
   Tenant tenants[3];
   double submitted[3] = {};
   std::int64_t now = 4'000'000'000'000'000;  // After weeks of uptime, where doubles are coarse.

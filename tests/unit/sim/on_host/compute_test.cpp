@@ -1,3 +1,5 @@
+#include <thread>
+
 #include "sim/cann/kernel.hpp"
 #include "tests/unit/sim/on_host/device_test.hpp"
 
@@ -163,6 +165,34 @@ TEST_F(Compute, CaptureRunsNothingAndAReplayRunsEverything) {
   EXPECT_EQ(rtStreamQuery(stream), ok);
   EXPECT_EQ(aclmdlRIExecute(graph, -1), ok);
   EXPECT_EQ(rtStreamQuery(nullptr), ok);
+}
+
+TEST_F(Compute, AnUpdateHoldsForEveryThreadAndAReplayWaitsForItsEvent) {
+  Stream updating = nullptr;
+  Event updated = nullptr;
+  Model graph = nullptr;
+  void* tasks = nullptr;
+  ASSERT_EQ(aclrtCreateStream(&updating), ok);
+  ASSERT_EQ(aclrtCreateEventWithFlag(&updated, event_external), ok);
+  ASSERT_EQ(aclmdlRICaptureBegin(stream, 0), ok);
+  ASSERT_EQ(aclrtStreamWaitEvent(stream, updated), ok);
+  ASSERT_EQ(aclmdlRICaptureTaskGrpBegin(stream), ok);
+  ASSERT_EQ(launch(0), ok);
+  ASSERT_EQ(aclmdlRICaptureTaskGrpEnd(stream, &tasks), ok);
+  ASSERT_EQ(aclmdlRICaptureEnd(stream, &graph), ok);
+
+  ASSERT_EQ(aclmdlRIExecuteAsync(graph, stream), ok);
+  ASSERT_EQ(aclmdlRICaptureTaskUpdateBegin(updating, tasks), ok);
+  std::thread([&] {
+    sim::Kernel hour{3'600'000'000'000};
+    EXPECT_EQ(aclrtLaunchKernel(nullptr, 1, &hour, sizeof hour, updating), ok);
+    EXPECT_EQ(aclrtRecordEvent(start, updating), not_supported);
+  }).join();
+  ASSERT_EQ(aclmdlRICaptureTaskUpdateEnd(updating), ok);
+  EXPECT_EQ(rtStreamQuery(updating), ok);
+  EXPECT_EQ(rtStreamQuery(stream), stream_not_complete);
+  ASSERT_EQ(aclrtRecordEvent(updated, updating), ok);
+  EXPECT_EQ(rtStreamQuery(stream), ok);
 }
 
 TEST_F(Compute, WaitingOrRecordingSpoilsACapture) {
