@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cli/configure/engines/host.hpp"
+#include "cli/configure/host/host.hpp"
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
 
@@ -55,6 +55,9 @@ Layer restored(const Layer& file, const FileRecord& record) {
         lookup(file.document, dialect.runtimes).size() == 1 && lookup(original, then.runtimes).is_null();
     settings.push_back({only_ours ? dialect.runtimes : dialect.entry(), lookup(original, then.entry())});
   }
+  if (lookup(file.document, podman_json_errors_key) ==
+      lookup(values_of(file, record.written), podman_json_errors_key))
+    settings.push_back({podman_json_errors_key, lookup(original, podman_json_errors_key)});
   return with_settings(file, settings);
 }
 
@@ -69,7 +72,9 @@ Layer without_us(Layer file, const FileRecord* record) {
                                  program == record->replaced_program && !program_exists(program);
   if (!is_our_program(program) && !uninstalled_since) return file;
   std::vector<Setting> settings{{file.dialect.entry(), nullptr}};
-  if (is_our_drop_in(file)) settings.push_back({file.dialect.default_name, nullptr});
+  if (is_our_drop_in(file))
+    settings.insert(settings.end(),
+                    {{file.dialect.default_name, nullptr}, {podman_json_errors_key, nullptr}});
   file = with_settings(file, settings);
   Json rest = file.document;
   rest.erase("version");
@@ -84,13 +89,6 @@ bool concerns_removal(const Layer& file, const Records& records) {
     throw Error(*file.problem);
   }
   return false;
-}
-
-void note_uses(const std::string& path, const Json& value, Changes& changes) {
-  if (value.is_string() && is_our_program(value.get<std::string>()))
-    changes.other_uses.emplace_back(path, value);
-  if (!value.is_structured()) return;
-  for (const Json& inner : value) note_uses(path, inner, changes);
 }
 
 void record_change(Records& records, const Layer& file, const std::string& written) {
@@ -160,17 +158,18 @@ Changes changes_to_remove(const Installation& installation, const Records& recor
 
   const bool entry_is_gone =
       merged_entry(after, runtime_name).is_null() && !merged_entry(layers, runtime_name).is_null();
-  if (entry_is_gone && flag_value(installation.daemon_arguments, "--default-runtime") == runtime_name) {
-    throw Error("cannot remove the runtime 'ascend'",
-                "the service passes --default-runtime=ascend, and would not start without it",
-                "take that flag out of the service first ('systemctl cat' shows where it is)");
+  if (entry_is_gone && installation.service.flag({"default-runtime"}) == runtime_name) {
+    throw Error(
+        "cannot remove the runtime 'ascend'",
+        "the service passes --default-runtime=ascend, and would not start without it",
+        "take that flag out of the service first ('systemctl cat' shows where it is), and restart it");
   }
   for (std::size_t index = 0; index < layers.size(); ++index) {
     Layer& file = after[index];
     if (entry_is_gone && file.default_name() == runtime_name)
       file = with_settings(file, {{file.dialect.default_name, nullptr}});
     if (file.text != layers[index].text) changes.files.push_back({file.path, layers[index].text, file.text});
-    note_uses(file.path, file.document, changes);
+    for (const ProgramUse& use : uses_of_program({file}, is_our_program)) changes.other_uses.push_back(use);
   }
   if (const std::string program = merged_program(after, runtime_name);
       !changes.files.empty() && !program.empty()) {
@@ -181,6 +180,7 @@ Changes changes_to_remove(const Installation& installation, const Records& recor
 }
 
 std::string snippet_of(const Proposal& proposal) {
+  if (!proposal.has_snippet) return "";
   const LayerEdit& edit = proposal.edits.front();
   return edit_document(edit.layer.dialect.format, {"the snippet", ""}, edit.settings);
 }

@@ -18,8 +18,9 @@ struct Changes {
   std::vector<FileChange> files;  // In an order that leaves the engine usable after each.
   Records records;                // As they are to be afterwards.
   std::vector<std::string> notes;
-  // After a removal: each file that still has a vnpu-runtime under a key of the user's, with that value.
-  std::vector<std::pair<std::string, std::string>> other_uses;
+  std::vector<Setting> side_effects;  // As in the proposal.
+  std::vector<ProgramUse>
+      other_uses;  // After a removal, where the user's own keys still name a vnpu-runtime.
 };
 
 [[nodiscard]] Changes changes_to_add(const Layers& layers, const Proposal& proposal, Records records);

@@ -1,19 +1,21 @@
 #include "cli/configure/configure.hpp"
 
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
 
-#include "cli/configure/engines/host.hpp"
+#include "cli/configure/engine_status.hpp"
+#include "cli/configure/host/host.hpp"
+#include "cli/configure/host/run_program.hpp"
 #include "cli/configure/outcome.hpp"
+#include "cli/configure/verification.hpp"
 #include "cli/exit_code.hpp"
 #include "core/base/files.hpp"
 #include "core/base/install.hpp"
 #include "core/base/text.hpp"
-#include "core/lease/store.hpp"
+#include "core/base/waiting.hpp"
+#include "core/config/config.hpp"
 
 namespace vnpu {
 namespace configure {
@@ -48,8 +50,10 @@ void write_change(const FileChange& change) {
   }
 }
 
-// A record is saved before its edit and dropped after its undoing, so a crash never loses an original.
-void write_changes(Changes& changes, const RecordStore& store, Outcome& outcome) {
+// Makes every change and then runs `verify`. If either fails, the files and records are put back. A record is
+// saved before its edit and dropped after its undoing, so a crash never loses an original.
+void write_changes(Changes& changes, const RecordStore& store, const std::function<void()>& verify,
+                   Outcome& outcome) {
   const Records earlier = store.load();
   Records meanwhile = changes.records;
   std::ranges::copy_if(earlier, std::back_inserter(meanwhile), [&](const FileRecord& record) {
@@ -62,20 +66,25 @@ void write_changes(Changes& changes, const RecordStore& store, Outcome& outcome)
       write_change(change);
       outcome.files.push_back(change);
     }
+    verify();
   } catch (const Error&) {
-    if (outcome.files.empty()) store.save(earlier);
+    for (; !outcome.files.empty(); outcome.files.pop_back()) {
+      const FileChange& made = outcome.files.back();
+      write_change({made.path, made.after, made.before});
+    }
+    store.save(earlier);
     throw;
   }
   if (changes.records.empty() || meanwhile.size() != changes.records.size()) store.save(changes.records);
 }
 
-Wish wish_of(const ConfigureOptions& options) {
+Goal goal_of(const Engine& engine, const Installation& installation, const ConfigureOptions& options) {
   const std::string program = program_path("vnpu-runtime");
   if (::access(program.c_str(), X_OK) != 0) {
     throw Error(fmt::format("cannot configure {}", options.engine), fmt::format("{} is missing", program),
                 "install vnpu-runtime beside vnpuctl");
   }
-  return {program, options.make_default, kubelet_uses_systemd(), host_runs_systemd()};
+  return {program, options.make_default, kubelet_uses_systemd(), engine.effective(installation)};
 }
 
 // Removing one installation leaves the engines of another alone. A bare name can mean either.
@@ -91,7 +100,7 @@ Changes work_out_removal(const Installation& installation, const Records& record
     return {.records = records};
   Changes changes = changes_to_remove(
       installation, records, options.config_file.empty() ? Reach::recorded_files_too : Reach::these_files);
-  for (const auto& [path, program] : changes.other_uses) {
+  for (const auto& [path, key, program] : changes.other_uses) {
     if (is_other_installation(program)) continue;
     const std::string cause =
         fmt::format("{} also names {} outside the runtime 'ascend'", path, quote(program));
@@ -102,16 +111,59 @@ Changes work_out_removal(const Installation& installation, const Records& record
   return changes;
 }
 
-Changes work_out_changes(const Engine& engine, const Installation& installation, const Records& records,
-                         const ConfigureOptions& options, Outcome& outcome) {
-  if (options.remove) return work_out_removal(installation, records, options);
-  const Proposal proposal = engine.propose(installation, wish_of(options));
+// Without a real runtime, an engine whose default is 'ascend' starts no container at all.
+void check_real_runtime(const Installation& installation, const Goal& goal, Changes& changes) {
+  const RuntimeStatus runtime = runtime_status(installation.service.variable("PATH").value_or(""));
+  const bool is_default = goal.make_default || default_runtime_of(installation) == runtime_name;
+  if (runtime.path.empty() && is_default) {
+    const Refusal& fault = runtime.fault.value();
+    throw Error("cannot have 'ascend' as the default runtime, since no container would start",
+                fmt::format("vnpu-runtime {} where the engine looks for programs", fault.what), fault.fix);
+  }
+  if (runtime.fault) {
+    changes.notes.push_back("NPU containers will not start yet: " + runtime.fault->line());
+  } else if (base_name(runtime.path) == "crun" && runtime.is_fallback) {
+    changes.notes.push_back(fmt::format(
+        R"(there is no runc, so vnpu-runtime hands over to {}; to keep that if runc is installed later, set "runtime": "crun" in {})",
+        runtime.path, config_file));
+  }
+}
+
+Changes work_out_addition(const Engine& engine, const Installation& installation, const Records& records,
+                          const Goal& goal, Outcome& outcome) {
+  const Proposal proposal = engine.propose(installation, goal);
+  Changes changes;
   try {
-    return changes_to_add(installation.layers, proposal, records);
+    changes = changes_to_add(installation.layers, proposal, records);
   } catch (const Error&) {
     outcome.snippet = snippet_of(proposal);
     throw;
   }
+  if (goal.effective && goal.effective->problem) throw Error(*goal.effective->problem);
+  check_real_runtime(installation, goal, changes);
+  for (const Refusal& use : vendor_runtime_uses(engine, installation.layers, goal.make_default))
+    changes.notes.push_back(use.line());
+  changes.side_effects = proposal.side_effects;
+  return changes;
+}
+
+// Asks the engine's own program what it makes of the files as they now are.
+void verify_addition(const Engine& engine, const Installation& now, const Goal& goal, Changes& changes,
+                     Outcome& outcome) {
+  const auto after = engine.effective(now);
+  if (!after && &engine == &containerd_engine)
+    changes.notes.emplace_back(
+        "the result is not confirmed, since no containerd here can print the CRI's configuration from these "
+        "files");
+  if (!after) return;
+  auto cause = shortfall(*after, goal);
+  if (!cause && goal.effective) cause = stray_change(*goal.effective, *after, goal, changes.side_effects);
+  if (cause) {
+    throw Error(fmt::format("cannot configure {}, and its files are as they were", engine.name),
+                "in the configuration that it makes of the result, " + *cause,
+                fix_for_ignored_files(engine, now));
+  }
+  outcome.verified = true;
 }
 
 std::vector<std::string> restart_command(const Installation& installation, const ConfigureOptions& options) {
@@ -121,40 +173,64 @@ std::vector<std::string> restart_command(const Installation& installation, const
                installation.units);
 }
 
-void run_restart_command(std::vector<std::string> words) {
-  std::vector<char*> arguments(words.size() + 1);
-  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
-  pid_t child = 0;
-  int status = 0;
-  if (::posix_spawnp(&child, arguments[0], nullptr, nullptr, arguments.data(), environ) != 0 ||
-      ::waitpid(child, &status, 0) < 0 || status != 0) {
-    throw Error("the files are up to date, but the engine has not read them",
-                fmt::format("'{}' failed", join(words, " ")), "restart the engine yourself");
+void run_restart_command(const std::vector<std::string>& words) {
+  const ProgramResult result = run_program(words, {}, std::chrono::minutes(10));
+  if (result.status == 0) return;
+  throw Error("the files are up to date, but the engine has not read them",
+              fmt::format("'{}' failed: {}", join(words, " "), result.last_error_line),
+              "restart the engine yourself");
+}
+
+// A reload returns before the daemon has read its file, and succeeds even if the daemon then rejects it.
+void verify_restart(const Engine& engine, const Installation& now, const Goal& goal, Outcome& outcome) {
+  if (!now.service.started || now.is_other_daemon) return;
+  std::optional<Layer> loaded;
+  const auto is_settled = [&] {
+    loaded = engine.loaded(now);
+    return !loaded || !shortfall(*loaded, goal);
+  };
+  if (!wait_until(std::chrono::seconds(20), is_settled)) {
+    throw Error(fmt::format("the files are up to date, but {} has not loaded them", engine.name),
+                shortfall(loaded.value(), goal).value(),
+                fmt::format("see why with 'journalctl -u {}'", now.units.back()));
   }
+  outcome.verified = outcome.verified || loaded;
 }
 
 void configure_engine(const Engine& engine, const ConfigureOptions& options, Outcome& outcome) {
-  const auto user_state = user_state_folder();
-  const RecordStore store(user_state ? *user_state + "/vnpu-runtime" : state_folder, engine.name);
-  const std::string config_file = absolute_or_empty(options.config_file);
-  Installation installation = engine.inspect(config_file);
-  const Records records = store.load();
-  Changes changes = work_out_changes(engine, installation, records, options, outcome);
-  if (options.dry_run) {
+  const RecordStore store(engine.name);
+  const auto inspect = [&] { return engine.inspect(absolute_or_empty(options.config_file)); };
+  const Installation installation = inspect();
+  const Goal goal = options.remove ? Goal() : goal_of(engine, installation, options);
+  const auto work_out = [&](const Installation& files) {
+    if (options.remove) return work_out_removal(files, store.load(), options);
+    return work_out_addition(engine, files, store.load(), goal, outcome);
+  };
+  Changes changes = work_out(installation);
+  const auto verify = [&] {
+    if (!options.remove) verify_addition(engine, inspect(), goal, changes, outcome);
+  };
+  if (changes.files.empty() && changes.records.size() == store.load().size()) {
+    verify();
+  } else if (options.dry_run) {
     outcome.files = changes.files;
-  } else if (!changes.files.empty() || changes.records.size() != records.size()) {
-    // Once more under the lock, which a run with nothing to write does not create.
+  } else {
+    // The work is done again under the lock, which a run with nothing to write does not create.
     const UniqueFd lock = store.lock();
-    installation = engine.inspect(config_file);
-    changes = work_out_changes(engine, installation, store.load(), options, outcome);
-    write_changes(changes, store, outcome);
+    changes = work_out(inspect());
+    write_changes(changes, store, verify, outcome);
   }
   outcome.notes = changes.notes;
-  if (outcome.files.empty() && (!options.restart || options.engine == "all")) return;
+  if (options.engine == "all" && outcome.files.empty()) return;
+  const auto awaits_restart = [&] {
+    return !options.remove && load_status(engine, installation).state == LoadState::not_loaded;
+  };
+  if (outcome.files.empty() && !options.restart && !awaits_restart()) return;
   outcome.restart_command = restart_command(installation, options);
   if (!options.restart || outcome.restart_command.empty()) return;
   run_restart_command(outcome.restart_command);
   outcome.restarted = true;
+  if (!options.remove) verify_restart(engine, inspect(), goal, outcome);
 }
 
 }  // namespace

@@ -1,11 +1,10 @@
 #include "cli/configure/outcome.hpp"
 
-#include <unistd.h>
-
 #include <cstdio>
-#include <cstdlib>
+#include <sstream>
 
-#include "cli/configure/text/diff.hpp"
+#include "cli/configure/diff.hpp"
+#include "cli/view/output.hpp"
 #include "core/base/text.hpp"
 
 namespace vnpu::configure {
@@ -13,7 +12,7 @@ namespace {
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-Json outcome_to_json(const Outcome& outcome) {
+Json outcome_to_json(const Outcome& outcome, bool dry_run) {
   Json files = Json::array();
   for (const FileChange& file : outcome.files) {
     const char* action = file.before ? "edit" : "create";
@@ -24,6 +23,8 @@ Json outcome_to_json(const Outcome& outcome) {
   }
   return {{"engine", outcome.engine},
           {"files", files},
+          {"changed", !dry_run && !outcome.files.empty()},
+          {"verified", outcome.verified},
           {"notes", outcome.notes},
           {"restart_command", text_or_null(join(outcome.restart_command, " "))},
           {"restarted", outcome.restarted},
@@ -32,15 +33,12 @@ Json outcome_to_json(const Outcome& outcome) {
 }
 
 void print_diff(const FileChange& file) {
-  const bool colour = ::isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
-  const std::string diff = replace_all(unified_diff(file.path, file.before, file.after), "\r\n", "\n");
-  for (std::size_t begin = 0, end = 0; begin < diff.size(); begin = end + 1) {
-    end = diff.find_first_of("\t\n", begin);
-    const std::string piece = printable(std::string_view(diff).substr(begin, end - begin));
-    const bool starts_line = begin == 0 || diff[begin - 1] == '\n';
-    if (colour && starts_line && piece.starts_with('+')) fmt::print("\033[32m");
-    if (colour && starts_line && piece.starts_with('-')) fmt::print("\033[31m");
-    fmt::print("{}{}{}", piece, colour && diff[end] == '\n' ? "\033[0m" : "", diff[end]);
+  std::istringstream diff(replace_all(unified_diff(file.path, file.before, file.after), "\r\n", "\n"));
+  for (std::string line; std::getline(diff, line);) {
+    Tone tone = Tone::plain;
+    if (line.starts_with('+')) tone = Tone::good;
+    if (line.starts_with('-')) tone = Tone::bad;
+    print_line(toned(tone, replace_all(printable(line), "\\x09", "\t")));
   }
 }
 
@@ -73,7 +71,7 @@ void print_outcomes(const std::vector<Outcome>& outcomes, const ConfigureOptions
   for (const Outcome& outcome : outcomes) {
     if (!outcome.error.empty()) fmt::print(stderr, "vnpuctl: {}\n", outcome.error);
     if (options.json) {
-      engines.push_back(outcome_to_json(outcome));
+      engines.push_back(outcome_to_json(outcome, options.dry_run));
     } else if (outcomes.size() == 1 || !outcome.files.empty()) {
       print_outcome(outcome, options);
     }

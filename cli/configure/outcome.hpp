@@ -13,6 +13,7 @@ struct Outcome {
   std::vector<std::string>
       restart_command;  // Makes a running engine read its files; empty if none is needed.
   bool restarted = false;
+  bool verified = false;  // The engine itself has confirmed the result.
   std::string error;
   std::string snippet;
 };

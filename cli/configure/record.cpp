@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <array>
 
+#include "cli/configure/host/host.hpp"
 #include "core/base/files.hpp"
+#include "core/lease/store.hpp"
 
 namespace vnpu::configure {
 namespace {
@@ -48,8 +50,11 @@ const FileRecord* find_record(const Records& records, const std::string& path) {
   return found == records.end() ? nullptr : &*found;
 }
 
-RecordStore::RecordStore(const std::string& parent, std::string_view engine)
-    : folder_(fmt::format("{}/engines/{}", parent, engine)), file_(folder_ + "/edits.json") {}
+RecordStore::RecordStore(std::string_view engine) {
+  const auto user_state = user_state_folder();
+  folder_ = fmt::format("{}/engines/{}", user_state ? *user_state + "/vnpu-runtime" : state_folder, engine);
+  file_ = folder_ + "/edits.json";
+}
 
 UniqueFd RecordStore::lock() const {
   // Engines' files can hold registry passwords.

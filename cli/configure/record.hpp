@@ -21,7 +21,7 @@ using Records = std::vector<FileRecord>;
 // One engine's records and backups under the state folder.
 class RecordStore {
  public:
-  RecordStore(const std::string& parent, std::string_view engine);
+  explicit RecordStore(std::string_view engine);
 
   // Keeps other runs for this engine out until the descriptor is closed.
   [[nodiscard]] UniqueFd lock() const;

@@ -1,5 +1,6 @@
 #include "cli/observe/engine_names.hpp"
 
+#include "cli/configure/engine_status.hpp"
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
 #include "core/base/json.hpp"
@@ -19,7 +20,7 @@ Json engine_file(const std::string& path) {
 
 }  // namespace
 
-EngineNames::EngineNames() : docker_containers_(docker_containers_directory()) {
+EngineNames::EngineNames() : docker_containers_(docker_data_root() + "/containers") {
   for (const char* driver : {"overlay", "vfs", "btrfs", "zfs"}) {
     for (const char* list : {"containers", "volatile-containers"}) {
       const std::string path = fmt::format("/var/lib/containers/storage/{}-containers/{}.json", driver, list);

@@ -60,6 +60,7 @@ RealRuntime find_real_runtime(std::string_view search_path, const char* shim) {
     if (found(choice)) return runtime;
     runtime.fault = missing_runtime(choice);
   }
+  runtime.is_fallback = true;
   if (found("runc") || found("docker-runc") || found("crun")) return runtime;
   throw runtime.fault.value_or(missing_runtime("runc"));
 }

@@ -11,6 +11,7 @@ namespace vnpu {
 // The OCI runtime to which the shim hands over.
 struct RealRuntime {
   std::string path;
+  bool is_fallback = false;  // The configuration did not choose it.
   // Why this may not be the runtime that the configuration names.
   std::optional<Error> fault;
   // The configuration's choice, if it differs from the one that was last remembered.

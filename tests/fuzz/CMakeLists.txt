@@ -17,12 +17,13 @@ file(GLOB parsers CONFIGURE_DEPENDS ${top}/core/base/*.cpp ${top}/core/config/*.
   ${top}/runtime-shim/command_line.cpp ${top}/hook/invocation.cpp)
 list(FILTER parsers EXCLUDE REGEX "/log[.]cpp$")
 add_library(fuzzed_parsers OBJECT ${parsers})
-target_include_directories(fuzzed_parsers SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/core/generated)
+target_include_directories(fuzzed_parsers SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/core/generated ${UTFCPP_INCLUDE_DIR})
 target_link_libraries(fuzzed_parsers PUBLIC vnpu_libraries)
 
 find_package(tomlplusplus 3.3 REQUIRED)
 file(GLOB editors CONFIGURE_DEPENDS ${top}/cli/configure/text/*.cpp)
 add_library(fuzzed_editors OBJECT ${editors})
+target_include_directories(fuzzed_editors SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
 target_link_libraries(fuzzed_editors PUBLIC vnpu_libraries tomlplusplus::tomlplusplus)
 
 add_executable(vnpu-fuzz libfuzzer/main.cpp ${targets})

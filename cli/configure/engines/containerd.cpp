@@ -1,7 +1,8 @@
 #include <algorithm>
+#include <map>
 
 #include "cli/configure/engines/containerd_files.hpp"
-#include "cli/configure/engines/host.hpp"
+#include "cli/configure/engines/containerd_queries.hpp"
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
 
@@ -17,12 +18,46 @@ std::string drop_in_pattern(const std::string& main_file) {
   return fmt::format("{}/{}*.toml", folder, others ? drop_in_stem : "");
 }
 
+// Docker, k3s and RKE2 each start a containerd of their own, with a file that they generate.
+bool is_standalone(const Service& daemon) {
+  const std::string file = daemon.path({"config", "c"}).value_or("");
+  return !file.ends_with("/containerd/containerd.toml") &&
+         !file.ends_with("/agent/etc/containerd/config.toml");
+}
+
 Installation inspect_containerd(const std::string& config_file) {
-  const std::vector<std::string> arguments = service_arguments("containerd");
-  const auto named = flag_value(arguments, "--config");
-  const std::string usual =
-      named.value_or(flag_value(arguments, "-c").value_or("/etc/containerd/config.toml"));
-  return {read_containerd_files(config_file.empty() ? usual : config_file), arguments, {"containerd"}};
+  Installation containerd{
+      .service = read_service({.unit = "containerd", .program = "containerd", .is_it = is_standalone}),
+      .units = {"containerd"}};
+  const std::string usual = containerd.service.path({"config", "c"}).value_or("/etc/containerd/config.toml");
+  containerd.layers = read_containerd_files(read_main_file(containerd, config_file, usual, {}));
+  const std::string root = text_member(containerd.layers.front().document, "root");
+  containerd.data_root =
+      containerd.service.path({"root"}).value_or(root.empty() ? "/var/lib/containerd" : root);
+  return containerd;
+}
+
+// containerd 2 ignores the plugin tables of a version 1 file. These settings raise a file that has no such
+// table to version 2, which spells plugins in full. There are none for any other file.
+std::vector<Setting> raise_to_version_2(const Layers& layers) {
+  static const std::map<Json, std::string> plugin_types{
+      {"cri", "grpc"},           {"opt", "internal"},          {"restart", "internal"},
+      {"aufs", "snapshotter"},   {"btrfs", "snapshotter"},     {"devmapper", "snapshotter"},
+      {"native", "snapshotter"}, {"overlayfs", "snapshotter"}, {"zfs", "snapshotter"}};
+  const Layer& main = layers.front();
+  const auto has_tables = [](const Layer& file) { return !member(file.document, "plugins").empty(); };
+  if (!main.text || containerd_version(main) > 1 || std::ranges::any_of(layers, has_tables)) return {};
+  std::vector<Setting> settings{{{"version"}, 2}};
+  for (const char* key : {"disabled_plugins", "required_plugins"}) {
+    Json names = member(main.document, key);
+    for (Json& name : names) {
+      const auto type = plugin_types.find(name);
+      if (type == plugin_types.end()) return {};
+      name = fmt::format("io.containerd.{}.v1.{}", type->second, name.get<std::string>());
+    }
+    settings.push_back({{key}, names});
+  }
+  return settings;
 }
 
 // Before 2.0 the last file with a CRI section replaces that whole section, so only that file counts.
@@ -35,39 +70,45 @@ std::size_t owner_of_cri_section(const Layers& layers) {
   return index;
 }
 
-Proposal propose_in_place(const Layers& layers, const Wish& wish) {
+Proposal propose_in_place(Layers layers, const Goal& goal) {
+  const std::vector<Setting> raising = raise_to_version_2(layers);
+  if (!raising.empty()) layers.front().dialect = containerd_dialect(2);
   const std::size_t target = owner_of_cri_section(layers);
   const Layer& file = layers[target];
-  const bool is_new = !file.text && !file.problem;
-  // Of a broken file there is only the text to go by, and the snippet has to fit it once it is mended.
-  const std::string broken = file.problem ? replace_all(file.text.value_or(""), " ", "") : "";
-  const bool has_runtimes =
-      !lookup(file.document, file.dialect.runtimes).empty() || contains(broken, ".runtimes");
-  const bool systemd = contains(broken, "SystemdCgroup=true") ||
-                       wish.kubelet_uses_systemd.value_or(is_new && wish.host_runs_systemd);
-  const Json entry = containerd_entry(has_runtimes ? Layers{file} : layers, wish, systemd);
-  Proposal proposal = propose_entry(layers, target, entry, wish);
+  const bool has_runtimes = !lookup(file.document, file.dialect.runtimes).empty();
+  const bool has_model = !file.entry().is_null() ||
+                         !file.entry(file.default_name().empty() ? "runc" : file.default_name()).is_null();
+  const bool systemd = goal.kubelet_uses_systemd.value_or(false);
+  Proposal proposal =
+      propose_entry(layers, target, containerd_entry(has_model ? Layers{file} : layers, goal, systemd), goal);
   LayerEdit& edit = proposal.edits.front();
-  if (is_new) edit.first_lines = "version = 2\n";
+  edit.first_lines = "version = 2\n";
+  edit.settings.insert(edit.settings.begin(), raising.begin(), raising.end());
+  if (has_runtimes) return proposal;
   // The first runtime in a file displaces the built-in runc, without which the CRI does not start.
-  if (!has_runtimes) {
-    Json runc = Json::object({{"runtime_type", "io.containerd.runc.v2"}});
-    if (is_new) runc["options"]["SystemdCgroup"] = systemd;
-    edit.settings.insert(edit.settings.end() - 1, {file.dialect.entry("runc"), runc});
+  Json runc = Json::object({{"runtime_type", "io.containerd.runc.v2"}});
+  if (!file.text) runc["options"]["SystemdCgroup"] = systemd;
+  if (!file.text && systemd) {
+    proposal.notes.emplace_back(
+        "the new file gives runc the kubelet's cgroup driver, systemd, without which pods crash");
+    if (goal.effective)
+      proposal.side_effects = {
+          {below(goal.effective->dialect.entry("runc"), {"options", "SystemdCgroup"}), true}};
   }
+  edit.settings.insert(edit.settings.end() - 1, {file.dialect.entry("runc"), runc});
   return proposal;
 }
 
-Proposal propose_drop_in(Layers layers, const Wish& wish) {
+Proposal propose_drop_in(Layers layers, const Goal& goal) {
   const Layer main = layers.front();
   const bool imported = drop_in_or_main(layers) != 0;
   if (!imported) {
-    layers.push_back(
-        read_layer(fmt::format("{}/conf.d/{}.toml", parent_path(main.path), drop_in_stem), main.dialect));
+    layers.push_back(read_layer(fmt::format("{}/conf.d/{}.toml", parent_path(main.path), drop_in_stem),
+                                containerd_dialect(drop_in_version(layers))));
   }
-  const Json entry = containerd_entry(layers, wish, wish.kubelet_uses_systemd.value_or(false));
-  Proposal proposal = propose_entry(layers, drop_in_or_main(layers), entry, wish);
-  proposal.edits.front().first_lines = fmt::format("version = {}\n", containerd_version(main).value_or(3));
+  const Json entry = containerd_entry(layers, goal, goal.kubelet_uses_systemd.value_or(false));
+  Proposal proposal = propose_entry(layers, drop_in_or_main(layers), entry, goal);
+  proposal.edits.front().first_lines = fmt::format("version = {}\n", drop_in_version(layers));
   if (!imported) {
     Json imports =
         member(main.document, "imports").is_array() ? member(main.document, "imports") : Json::array();
@@ -78,8 +119,7 @@ Proposal propose_drop_in(Layers layers, const Wish& wish) {
 }
 
 bool lacks_its_version(const Layer& main) {
-  return !containerd_version(main) &&
-         !lookup(main.document, {"plugins", "io.containerd.grpc.v1.cri"}).is_null();
+  return !containerd_version(main) && !lookup(main.document, {"plugins", cri_plugin}).is_null();
 }
 
 std::optional<Error> belongs_elsewhere(const Layer& main) {
@@ -99,11 +139,10 @@ std::optional<Error> belongs_elsewhere(const Layer& main) {
   return std::nullopt;
 }
 
-std::vector<std::string> containerd_notes(const Layers& layers, const Wish& wish, const Json& entry) {
+std::vector<std::string> containerd_notes(const Layers& layers, const Goal& goal, const Json& entry) {
   std::vector<std::string> notes;
   for (const Layer& file : layers) {
-    for (const Json& plugin : member(file.document, "disabled_plugins")) {
-      if (plugin != "cri" && plugin != "io.containerd.grpc.v1.cri") continue;
+    if (disables_cri(file)) {
       notes.push_back(
           fmt::format("{} disables the CRI, and that stays so; Kubernetes needs it taken out of "
                       "'disabled_plugins', and Docker needs 'vnpuctl configure docker'",
@@ -116,7 +155,7 @@ std::vector<std::string> containerd_notes(const Layers& layers, const Wish& wish
         "its 'containerd_additional_runtimes' too");
   }
   const bool systemd = lookup(entry, {"options", "SystemdCgroup"}) == true;
-  if (wish.kubelet_uses_systemd.value_or(systemd) != systemd) {
+  if (goal.kubelet_uses_systemd.value_or(systemd) != systemd) {
     notes.push_back(
         fmt::format("SystemdCgroup is {} as for the other runtimes, but the kubelet's cgroup driver "
                     "is {}; pods crash until they agree",
@@ -129,21 +168,25 @@ std::vector<std::string> containerd_notes(const Layers& layers, const Wish& wish
   return notes;
 }
 
-Proposal propose_containerd(const Installation& containerd, const Wish& wish) {
+Proposal propose_containerd(const Installation& containerd, const Goal& goal) {
   Layers layers = containerd.layers;
-  // For the snippet, which is pasted once the file has its version.
+  // Such a file is refused, and the snippet must fit it once it has its version.
   if (lacks_its_version(layers.front())) layers.front().dialect = containerd_dialect(2);
   // Only containerd 2 reads version 3, and it merges imports key by key.
   const bool merges = containerd_version(layers.front()) >= 3;
-  Proposal proposal = merges ? propose_drop_in(layers, wish) : propose_in_place(layers, wish);
-  proposal.notes = containerd_notes(layers, wish, proposal.edits.front().settings.back().value);
+  Proposal proposal = merges ? propose_drop_in(layers, goal) : propose_in_place(layers, goal);
+  proposal.notes =
+      below(proposal.notes, containerd_notes(layers, goal, proposal.edits.front().settings.back().value));
+  // The names of the tables depend on the version, which a broken file does not tell.
+  proposal.has_snippet = !layers.front().problem;
   proposal.refusal = belongs_elsewhere(layers.front());
-  if (!proposal.refusal) proposal.refusal = containerd_obstacle(layers, wish);
+  if (!proposal.refusal) proposal.refusal = containerd_obstacle(layers, goal);
   return proposal;
 }
 
 }  // namespace
 
-const Engine containerd_engine{"containerd", "containerd", inspect_containerd, propose_containerd};
+const Engine containerd_engine{"containerd",       "containerd",    inspect_containerd,
+                               propose_containerd, dump_containerd, ask_cri};
 
 }  // namespace vnpu::configure

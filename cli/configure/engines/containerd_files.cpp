@@ -55,6 +55,11 @@ Json inherited_handler(const Layers& layers) {
   return nullptr;
 }
 
+bool has_old_systemd_switch(const Layer& file) {
+  return lookup(file.document, below(parent_of(parent_of(file.dialect.runtimes)), {"systemd_cgroup"})) ==
+         true;
+}
+
 void pass_annotations(Json& list) {
   if (!list.is_array()) list = Json::array();
   for (const char* pattern : {"vnpu.ascend/*", "huawei.com/*", "hami.io/*", "scheduling.koordinator.sh/*"}) {
@@ -65,21 +70,13 @@ void pass_annotations(Json& list) {
 }  // namespace
 
 std::optional<int> containerd_version(const Layer& file) {
-  const auto bounded = [](std::uint64_t version) {
-    return static_cast<int>(std::clamp<std::uint64_t>(version, 1, 999));
-  };
   const Json& version = member(file.document, "version");
-  if (version.is_number_integer()) return bounded(version.get<std::uint64_t>());
-  if (!file.problem || !file.text) return std::nullopt;
-  for (const std::string_view line : content_lines(*file.text)) {
-    const auto words = split(line, " \t=#");
-    if (words.size() > 1 && words[0] == "version") return bounded(parse_unsigned(words[1]).value_or(2));
-  }
-  return std::nullopt;
+  if (!version.is_number_integer()) return std::nullopt;
+  return static_cast<int>(std::clamp<std::uint64_t>(version.get<std::uint64_t>(), 1, 999));
 }
 
 Dialect containerd_dialect(int version) {
-  const char* long_name = version == 2 ? "io.containerd.grpc.v1.cri" : "io.containerd.cri.v1.runtime";
+  const char* long_name = version == 2 ? cri_plugin : cri_runtime_plugin;
   const KeyPath table{"plugins", version == 1 ? "cri" : long_name, "containerd"};
   return {Format::toml,
           below(table, {"runtimes"}),
@@ -87,36 +84,61 @@ Dialect containerd_dialect(int version) {
           below(table, {"default_runtime_name"})};
 }
 
-Layers read_containerd_files(const std::string& path) {
-  Layers layers;
-  int main_version = 1;
-  for (std::deque<std::string> pending{path}; !pending.empty(); pending.pop_front()) {
+Layers read_containerd_files(Layer main) {
+  // Every containerd since 1.3 reads version 2, so a new file gets that.
+  const int main_version = containerd_version(main).value_or(main.text ? 1 : 2);
+  Layers layers{std::move(main)};
+  std::deque<std::string> pending;
+  queue_imports(layers.front(), main_version, pending);
+  for (; !pending.empty(); pending.pop_front()) {
     if (std::ranges::find(layers, pending.front(), &Layer::path) != layers.end()) continue;
     if (layers.size() > max_imported_files) {
-      throw Error(fmt::format("cannot read {}", path),
+      throw Error(fmt::format("cannot read {}", layers.front().path),
                   fmt::format("it imports more than {} files", max_imported_files), "narrow its 'imports'");
     }
-    Layer file = read_layer(pending.front(), {});
-    // Every containerd since 1.3 reads version 2, so a new file gets that.
-    if (layers.empty()) main_version = containerd_version(file).value_or(file.text ? 1 : 2);
-    file.dialect = containerd_dialect(containerd_version(file).value_or(main_version));
-    queue_imports(file, main_version, pending);
-    layers.push_back(std::move(file));
+    layers.push_back(read_layer(pending.front(), {}));
+    queue_imports(layers.back(), main_version, pending);
+  }
+  for (Layer& file : layers) {
+    const bool is_new_drop_in = is_our_drop_in(file) && !file.text;
+    file.dialect = containerd_dialect(is_new_drop_in ? drop_in_version(layers)
+                                                     : containerd_version(file).value_or(main_version));
   }
   return layers;
 }
 
-Json containerd_entry(const Layers& layers, const Wish& wish, bool systemd_cgroup) {
+int drop_in_version(const Layers& layers) {
+  int version = 3;
+  for (const Layer& file : layers) version = containerd_version(file).value_or(version);
+  return std::max(version, 2);
+}
+
+bool disables_cri(const Layer& file) {
+  const Json& names = member(file.document, "disabled_plugins");
+  return std::any_of(names.begin(), names.end(),
+                     [](const Json& name) { return name == "cri" || name == cri_plugin; });
+}
+
+Json containerd_entry(const Layers& layers, const Goal& goal, bool systemd_cgroup) {
   Json entry = inherited_handler(layers);
-  if (entry.is_null()) assign(entry, {{"options", "SystemdCgroup"}, systemd_cgroup});
+  const KeyPath systemd{"options", "SystemdCgroup"};
+  if (entry.is_null()) {
+    assign(entry, {systemd, systemd_cgroup || std::ranges::any_of(layers, has_old_systemd_switch)});
+  } else if (goal.effective && merged_entry(layers, runtime_name).is_null()) {
+    // Releases of containerd combine imported files in different ways, so its own answer counts.
+    const Json model = inherited_handler({*goal.effective});
+    const bool in_effect = lookup(model, systemd) == true;
+    if (!model.is_null() && in_effect != (lookup(entry, systemd) == true))
+      assign(entry, {systemd, in_effect});
+  }
   if (text_member(entry, "runtime_type").empty()) entry["runtime_type"] = runc_shim_type;
-  assign(entry, {{"options", "BinaryName"}, wish.program});
+  assign(entry, {{"options", "BinaryName"}, goal.program});
   pass_annotations(entry["pod_annotations"]);
   pass_annotations(entry["container_annotations"]);
   return entry;
 }
 
-std::optional<Error> containerd_obstacle(const Layers& layers, const Wish& wish) {
+std::optional<Error> containerd_obstacle(const Layers& layers, const Goal& goal) {
   for (const Layer& file : layers) {
     const std::string what = fmt::format("cannot edit {}", file.path);
     if (const auto version = containerd_version(file); version > newest_containerd_version) {
@@ -126,9 +148,16 @@ std::optional<Error> containerd_obstacle(const Layers& layers, const Wish& wish)
           "make the change by hand, checking the table's name in containerd's manual");
     }
     const KeyPath old_default = below(parent_of(file.dialect.runtimes), {"default_runtime", "runtime_type"});
-    if (wish.make_default && !lookup_text(file.document, old_default).empty()) {
+    if (goal.make_default && !lookup_text(file.document, old_default).empty()) {
       return Error(what, "its old table 'default_runtime' overrides 'default_runtime_name'",
                    "move that table under 'runtimes', or leave out --default");
+    }
+    if (goal.make_default && has_old_systemd_switch(file)) {
+      return Error(
+          what,
+          "with its old setting 'systemd_cgroup', the CRI loads only if the default runtime has the old shim",
+          "replace it with 'SystemdCgroup' in the options of 'io.containerd.runc.v2' runtimes, or leave out "
+          "--default");
     }
   }
   return std::nullopt;

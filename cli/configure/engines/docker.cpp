@@ -1,5 +1,8 @@
+#include <unistd.h>
+
 #include "cli/configure/engines/engine.hpp"
-#include "cli/configure/engines/host.hpp"
+#include "cli/configure/host/host.hpp"
+#include "cli/configure/host/run_program.hpp"
 #include "core/base/files.hpp"
 
 namespace vnpu::configure {
@@ -16,29 +19,75 @@ std::optional<std::string> rootless_docker_file() {
   return *folder + "/docker/daemon.json";
 }
 
-std::string usual_docker_file(const std::vector<std::string>& arguments) {
-  if (const auto rootless = rootless_docker_file()) return *rootless;
-  if (const auto named = flag_value(arguments, "--config-file")) return *named;
-  for (const char* other : {snap_docker_file, isulad_file}) {
-    if (!has_program("dockerd") && stat_path(other)) return other;
+// The daemons that read Docker's file format, with the file that each reads unless a flag names another.
+std::pair<Installation, std::string> find_docker(const std::string& config_file) {
+  const auto is_meant = [&](const char* file) {
+    return config_file == file || (config_file.empty() && !has_program("dockerd") && stat_path(file));
+  };
+  if (const auto file = rootless_docker_file(); file && (config_file.empty() || config_file == file)) {
+    return {{.service = read_service({"docker", "dockerd", ::geteuid()}),
+             .units = {"--user", "docker"},
+             .reloads = true},
+            *file};
   }
-  return "/etc/docker/daemon.json";
+  if (is_meant(snap_docker_file)) {
+    return {{.service = read_service({"snap.docker.dockerd", "dockerd"}), .units = {"snap.docker.dockerd"}},
+            snap_docker_file};
+  }
+  if (is_meant(isulad_file))
+    return {{.service = read_service({"isulad", "isulad"}), .units = {"isulad"}}, isulad_file};
+  return {{.service = read_service({"docker", "dockerd"}), .units = {"docker"}, .reloads = true},
+          "/etc/docker/daemon.json"};
 }
 
 Installation inspect_docker(const std::string& config_file) {
-  const std::vector<std::string> arguments = service_arguments("docker");
-  const std::string path = config_file.empty() ? usual_docker_file(arguments) : config_file;
-  const Layers layers{read_layer(path, {Format::json, {"runtimes"}, {"path"}, {"default-runtime"}})};
-  if (path == snap_docker_file) return {.layers = layers, .units = {"snap.docker.dockerd"}};
-  if (path == isulad_file) return {layers, service_arguments("isulad"), {"isulad"}};
-  if (path == rootless_docker_file())
-    return {.layers = layers, .units = {"--user", "docker"}, .reloads = true};
-  return {layers, arguments, {"docker"}, true};
+  auto [docker, file] = find_docker(config_file);
+  // The snap's flag names the same file through the snap's revision.
+  if (file != snap_docker_file) file = docker.service.path({"config-file"}).value_or(file);
+  docker.layers = {
+      read_main_file(docker, config_file, file, {Format::json, {"runtimes"}, {"path"}, {"default-runtime"}})};
+  const Json& settings = docker.layers.front().document;
+  for (const std::string& root :
+       {std::string("/var/lib/docker"), text_member(settings, "graph"), text_member(settings, "data-root"),
+        docker.service.path({"data-root", "graph", "g"}).value_or("")}) {
+    if (!root.empty()) docker.data_root = root;
+  }
+  return docker;
 }
 
-Json docker_entry(const Layer& file, const Wish& wish) {
+// The daemon's own socket, since DOCKER_HOST or a context may lead to another machine. It is empty if the
+// daemon listens only on the network.
+std::string docker_socket(const Installation& docker) {
+  std::vector<std::string> hosts;
+  for (const Json& host : member(docker.layers.front().document, "hosts"))
+    hosts.push_back(host.is_string() ? host : "");
+  const std::vector<std::string>& words = docker.service.arguments;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    const Service one_flag{.arguments = {word, std::min(word + 1, words.end() - 1) + 1}};
+    if (const auto host = one_flag.flag({"H", "host"})) hosts.push_back(*host);
+  }
+  const auto user_directory = ::geteuid() == 0 ? std::nullopt : docker.service.variable("XDG_RUNTIME_DIR");
+  if (hosts.empty()) hosts.emplace_back("fd://");
+  for (const std::string& host : hosts) {
+    if (host.starts_with("unix:///")) return host;
+    if (host == "fd://" || host == "unix://")
+      return fmt::format("unix://{}/docker.sock", user_directory.value_or("/var/run"));
+  }
+  return "";
+}
+
+std::optional<Layer> ask_docker(const Installation& docker) {
+  const std::string socket = docker_socket(docker);
+  if (socket.empty() || docker.units.front() == "isulad") return std::nullopt;
+  const ProgramResult info = run_program({"docker", "--host", socket, "info", "--format", "{{json .}}"});
+  Layer loaded{.dialect = {Format::json, {"Runtimes"}, {"path"}, {"DefaultRuntime"}},
+               .document = Json::parse(info.output, nullptr, false)};
+  return loaded.default_name().empty() ? std::nullopt : std::optional(loaded);
+}
+
+Json docker_entry(const Layer& file, const Goal& goal) {
   Json entry = file.entry().is_object() ? file.entry() : Json::object();
-  entry["path"] = wish.program;
+  entry["path"] = goal.program;
   // These describe a containerd shim, and dockerd refuses them beside a path.
   entry.erase("runtimeType");
   entry.erase("options");
@@ -46,25 +95,25 @@ Json docker_entry(const Layer& file, const Wish& wish) {
 }
 
 // dockerd does not start when one setting is both a flag and a key of its file.
-std::optional<Error> docker_conflict(const Installation& docker, const Wish& wish) {
+std::optional<Error> docker_conflict(const Installation& docker, const Goal& goal) {
   const Layer& file = docker.layers.front();
   const std::string what = fmt::format("cannot edit {}", file.path);
   const auto conflict = [&](std::string_view flag, std::string_view key) {
     return Error(
         what,
         fmt::format("the service passes {}, and dockerd does not start if the file has '{}' too", flag, key),
-        "move that setting from the service into the file ('systemctl cat docker' shows where it is)");
+        "move that setting from the service into the file ('systemctl cat docker' shows where it is), and "
+        "restart Docker");
   };
-  if (flag_value(docker.daemon_arguments, "--add-runtime")) return conflict("--add-runtime", "runtimes");
-  if (flag_value(docker.daemon_arguments, "--default-runtime") &&
-      (wish.make_default || !file.default_name().empty())) {
+  if (docker.service.flag({"add-runtime"})) return conflict("--add-runtime", "runtimes");
+  if (docker.service.flag({"default-runtime"}) && (goal.make_default || !file.default_name().empty())) {
     return conflict("--default-runtime", "default-runtime");
   }
   if (!file.entry("runc").is_null() && file.path != isulad_file) {
     return Error(what, "it defines a runtime named 'runc', with which dockerd does not start",
                  "rename or delete that entry");
   }
-  if (file.path == snap_docker_file && wish.make_default) {
+  if (file.path == snap_docker_file && goal.make_default) {
     return Error(what,
                  "a confined snap may be unable to run the default runtime, and then starts no container",
                  "leave out --default, or install Docker from a deb or rpm");
@@ -72,20 +121,20 @@ std::optional<Error> docker_conflict(const Installation& docker, const Wish& wis
   return std::nullopt;
 }
 
-Proposal propose_docker(const Installation& docker, const Wish& asked) {
-  Wish wish = asked;
-  if (flag_value(docker.daemon_arguments, "--default-runtime") == runtime_name) wish.make_default = false;
-  Proposal proposal = propose_entry(docker.layers, 0, docker_entry(docker.layers.front(), wish), wish);
-  proposal.refusal = docker_conflict(docker, wish);
+Proposal propose_docker(const Installation& docker, const Goal& asked) {
+  Goal goal = asked;
+  if (docker.service.flag({"default-runtime"}) == runtime_name) goal.make_default = false;
+  Proposal proposal = propose_entry(docker.layers, 0, docker_entry(docker.layers.front(), goal), goal);
+  proposal.refusal = docker_conflict(docker, goal);
   if (docker.layers.front().path == snap_docker_file) {
     proposal.notes.push_back(fmt::format(
-        "a confined snap may not see {} or the NPUs; if so, install Docker from a deb or rpm", wish.program));
+        "a confined snap may not see {} or the NPUs; if so, install Docker from a deb or rpm", goal.program));
   }
   return proposal;
 }
 
 }  // namespace
 
-const Engine docker_engine{"docker", "dockerd", inspect_docker, propose_docker};
+const Engine docker_engine{"docker", "dockerd", inspect_docker, propose_docker, cannot_be_asked, ask_docker};
 
 }  // namespace vnpu::configure

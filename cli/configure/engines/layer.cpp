@@ -1,6 +1,7 @@
 #include "cli/configure/engines/layer.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "core/base/files.hpp"
 
@@ -63,6 +64,22 @@ std::string merged_default(const Layers& layers) {
     if (!layer.default_name().empty()) last = layer.default_name();
   }
   return last;
+}
+
+std::vector<ProgramUse> uses_of_program(const Layers& layers, bool (*matches)(const std::string&)) {
+  std::vector<ProgramUse> uses;
+  for (const Layer& layer : layers) {
+    std::erase_if(uses, [&](const ProgramUse& use) { return !lookup(layer.document, use.key).is_null(); });
+    const std::function<void(const Json&, const KeyPath&)> visit = [&](const Json& value,
+                                                                       const KeyPath& key) {
+      if (value.is_string() && matches(value.get<std::string>())) uses.push_back({layer.path, key, value});
+      if (!value.is_structured()) return;
+      for (auto item = value.begin(); item != value.end(); ++item)
+        visit(*item, value.is_object() ? below(key, {item.key()}) : key);
+    };
+    visit(layer.document, {});
+  }
+  return uses;
 }
 
 }  // namespace vnpu::configure

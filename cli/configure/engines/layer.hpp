@@ -54,4 +54,14 @@ void add_drop_in_folder(Layers& layers, const std::string& folder, std::string_v
 [[nodiscard]] std::string merged_program(const Layers& layers, const std::string& name);
 [[nodiscard]] std::string merged_default(const Layers& layers);
 
+struct ProgramUse {
+  std::string file;
+  KeyPath key;
+  std::string program;
+};
+
+// The values that name a matching program, leaving out those that a later layer replaces.
+[[nodiscard]] std::vector<ProgramUse> uses_of_program(const Layers& layers,
+                                                      bool (*matches)(const std::string&));
+
 }  // namespace vnpu::configure

@@ -1,15 +1,39 @@
 #include "cli/configure/text/document.hpp"
 
-#include "cli/configure/text/go_template.hpp"
 #include "cli/configure/text/json_text.hpp"
-#include "cli/configure/text/toml_parser.hpp"
 #include "cli/configure/text/toml_text.hpp"
+#include "core/base/text.hpp"
 
 namespace vnpu::configure {
 namespace {
 
 bool is_blank(const Source& source) {
   return source.text.find_first_not_of(" \t\r\n", source.start()) == std::string_view::npos;
+}
+
+// The TOML in a file. In a Go template, actions and conditional blocks are blanked out, and a value that
+// holds an action becomes a blank string. Every byte keeps its offset, so the edit is made in the template
+// itself.
+std::string toml_in(Format format, std::string_view text) {
+  std::string toml(text);
+  if (format != Format::toml_template) return toml;
+  int depth = 0;
+  for (const std::string_view line : split(text, "\n")) {
+    const bool in_block = depth > 0;
+    for (std::size_t at = line.find("{{"); at != std::string_view::npos; at = line.find("{{", at + 2)) {
+      const std::string_view action = line.substr(std::min(line.find_first_not_of("{- \t", at), line.size()));
+      const std::string_view word = action.substr(0, action.find_first_not_of("abcdefghijklmnopqrstuvwxyz"));
+      if (word == "if" || word == "range" || word == "with" || word == "define" || word == "block") ++depth;
+      if (word == "end") --depth;
+    }
+    const std::string_view value = trim(line.substr(std::min(line.find('='), line.size() - 1) + 1));
+    if (in_block || depth > 0 || line.starts_with("{{")) {
+      toml.replace(line.data() - text.data(), line.size(), line.size(), ' ');
+    } else if (contains(value, "{{") && !line.starts_with('#')) {
+      toml.replace(value.data() - text.data(), value.size(), fmt::format("'{:{}}'", "", value.size() - 2));
+    }
+  }
+  return toml;
 }
 
 // TOML tables appear and vanish with their keys, so empty ones do not count in a comparison.
@@ -30,7 +54,7 @@ std::string change_text(Format format, const Source& source, const Json& old, co
   if (!setting.value.is_object() || (format == Format::json && !old.is_object())) {
     if (format == Format::json) return set_in_json(source, setting);
     // In a template, what follows a table may be the hidden rest of it.
-    return set_in_toml(source, setting, old,
+    return set_in_toml(source, toml_statements({source.name, toml_in(format, text)}), setting, old,
                        format == Format::toml ? NewTables::beside_relatives : NewTables::at_end);
   }
   Json keys = old.is_object() ? old : Json::object();
@@ -49,8 +73,7 @@ std::string change_text(Format format, const Source& source, const Json& old, co
 
 Json parse_document(Format format, const Source& source) {
   if (is_blank(source)) return Json::object();
-  if (format == Format::toml) return parse_toml(source);
-  if (format == Format::toml_template) return parse_toml({source.name, hide_template_actions(source.text)});
+  if (format != Format::json) return parse_toml({source.name, toml_in(format, source.text)});
   Json document = parse_json(source.text, source.name);
   if (!document.is_object()) throw source.cannot_edit(source.start(), "an object is expected");
   return document;
@@ -59,15 +82,13 @@ Json parse_document(Format format, const Source& source) {
 std::string edit_document(Format format, const Source& source, const std::vector<Setting>& settings) {
   const Json before = parse_document(format, source);
   Json expected = before;
-  std::string text =
-      format == Format::toml_template ? hide_template_actions(source.text) : std::string(source.text);
+  std::string text(source.text);
   if (format == Format::json && is_blank(source)) text = fmt::format("{{}}{}", source.newline());
   for (const Setting& setting : settings) {
     text = change_text(format, {source.name, text}, lookup(expected, setting.path), setting);
     assign(expected, setting);
   }
   if (expected == before) return std::string(source.text);
-  if (format == Format::toml_template) text = reveal_template_actions(std::move(text));
 
   const std::string result_name = fmt::format("{} as it would be after the change", source.name);
   if (without_empty_tables(parse_document(format, {result_name, text})) != without_empty_tables(expected)) {

@@ -4,41 +4,35 @@
 // The library asserts on some malformed input, for which it also has an error.
 #define TOML_ASSERT(condition) static_cast<void>(0)
 #include <toml++/toml.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "core/base/text.hpp"
 
 namespace vnpu::configure {
 namespace {
 
-constexpr int max_key_parts = 32;
-
-// The end of the string or comment that starts at `at`, else of the one character there.
-std::size_t toml_token_end(std::string_view text, std::size_t at) {
-  const char mark = text[at];
-  if (mark == '#') return std::min(text.find('\n', at), text.size());
-  if (mark != '"' && mark != '\'') return at + 1;
-  const std::string triple(3, mark);
-  const std::string_view closing = text.substr(at, text.substr(at, 3) == triple ? 3 : 1);
-  at += closing.size();
-  while (at < text.size() && text.substr(at, closing.size()) != closing) {
-    at += mark == '"' && text[at] == '\\' ? 2 : 1;
-  }
-  // A multi-line string may end in quotes of its own.
-  return std::min(closing.size() == 3 ? text.find_first_not_of(mark, at) : at + 1, text.size());
-}
+constexpr int max_key_parts = 1000;
 
 // The library limits nested values, but recurses over dotted keys of any length.
-void check_key_lengths(const Source& source) {
-  int parts = 1;
-  for (std::size_t at = 0; at < source.text.size(); at = toml_token_end(source.text, at)) {
-    const char c = source.text[at];
-    if (c == ',' || c == '=' || c == '\n') parts = 1;
-    if (c == '.' && ++parts > max_key_parts) {
-      throw source.cannot_edit(at, fmt::format("a key has more than {} parts", max_key_parts));
+toml::table parse_table(const Source& source) {
+  for (const std::string_view line : split(source.text, "\n")) {
+    const std::string_view keys = line.starts_with('[') ? line : line.substr(0, line.rfind('=') + 1);
+    if (!line.starts_with('#') && std::ranges::count(keys, '.') >= max_key_parts) {
+      throw source.cannot_edit(line.data() - source.text.data(),
+                               fmt::format("a key has more than {} parts", max_key_parts));
     }
+  }
+  try {
+    return toml::parse(source.text);
+  } catch (const toml::parse_error& error) {
+    throw Error(fmt::format("cannot read {}", source.name),
+                fmt::format("broken TOML at line {}, column {}: {}", error.source().begin.line,
+                            error.source().begin.column, error.description()),
+                "correct the TOML there");
   }
 }
 
@@ -71,66 +65,64 @@ Json toml_value(const toml::node& node, const Source& source, int depth) {
   return toml_scalar(node);
 }
 
-// The parser undoes a key's quoting: a header, or a key given a value, is a whole document.
-KeyPath only_path(const Source& source, std::string_view line) {
-  const Json document = parse_toml({source.name, line});
-  KeyPath path;
-  for (const Json* value = &document; value->is_object() && !value->empty(); value = &value->front()) {
-    path.push_back(value->begin().key());
+// Turns the lines and columns that the library records for each node into statements with byte offsets.
+class StatementFinder {
+ public:
+  explicit StatementFinder(const Source& source) : text_(source.text), line_starts_{source.start()} {
+    for (std::size_t at = 0; (at = text_.find('\n', at)) != std::string_view::npos;)
+      line_starts_.push_back(++at);
+    line_starts_.push_back(text_.size());
   }
-  return path;
-}
 
-// Reads to the first line break outside brackets. A blank or comment line leaves `value_end` at 0.
-Statement scan_statement(std::string_view text, std::size_t at) {
-  Statement statement{.begin = at};
-  bool after_equals = false;
-  for (int depth = 0; at < text.size() && (text[at] != '\n' || depth > 0); at = toml_token_end(text, at)) {
-    const char c = text[at];
-    if (c == ' ' || c == '\t' || c == '\r' || c == '\n' || c == '#') continue;
-    if (after_equals && statement.value == 0) statement.value = at;
-    after_equals = after_equals || c == '=';
-    if (c == '[' || c == '{') ++depth;
-    if (c == ']' || c == '}') --depth;
-    statement.last_item_end = statement.value_end;
-    statement.value_end = toml_token_end(text, at);
+  void visit(const toml::node& node, const KeyPath& path, Statement::Kind kind = Statement::Kind::table) {
+    const toml::source_region& place = node.source();
+    const std::size_t line = place.begin.line;
+    const toml::table* table = node.as_table();
+    const toml::array* array = node.as_array();
+    if (table != nullptr && !table->is_inline()) {
+      // The parents that a header implies share its place, and the table that it names is visited last.
+      if (!path.empty() && text_[offset(place.begin)] == '[')
+        by_line[line] = {
+            .kind = kind, .path = path, .begin = line_starts_[line - 1], .end = line_starts_[line]};
+      for (const auto& [key, inner] : *table) visit(inner, below(path, {std::string(key.str())}));
+    } else if (node.is_array_of_tables() && !array->front().as_table()->is_inline()) {
+      for (const toml::node& item : *array) visit(item, path, Statement::Kind::table_array);
+    } else {
+      by_line[line] = {
+          .path = path,
+          .begin = line_starts_[line - 1],
+          .value = offset(place.begin),
+          .last_item_end = array == nullptr || array->empty() ? 0 : offset(array->back().source().end),
+          .value_end = offset(place.end),
+          .end = line_starts_.at(place.end.line)};
+    }
   }
-  statement.end = std::min(at + 1, text.size());
-  return statement;
-}
+
+  std::map<std::size_t, Statement> by_line;
+
+ private:
+  [[nodiscard]] std::size_t offset(const toml::source_position& position) const {
+    const char* at = text_.data() + line_starts_.at(position.line - 1);
+    utf8::advance(at, static_cast<int>(position.column) - 1, text_.data() + text_.size());
+    return at - text_.data();
+  }
+
+  std::string_view text_;
+  std::vector<std::size_t> line_starts_;
+};
 
 }  // namespace
 
-Json parse_toml(const Source& source) {
-  check_key_lengths(source);
-  try {
-    return toml_value(toml::parse(source.text), source, 0);
-  } catch (const toml::parse_error& error) {
-    throw Error(fmt::format("cannot read {}", source.name),
-                fmt::format("broken TOML at line {}, column {}: {}", error.source().begin.line,
-                            error.source().begin.column, error.description()),
-                "correct the TOML there");
-  }
-}
+Json parse_toml(const Source& source) { return toml_value(parse_table(source), source, 0); }
 
 std::vector<Statement> toml_statements(const Source& source) {
+  StatementFinder finder(source);
+  finder.visit(parse_table(source), {});
   std::vector<Statement> statements;
-  KeyPath table;
-  for (std::size_t at = source.start(); at < source.text.size();) {
-    Statement statement = scan_statement(source.text, at);
-    at = statement.end;
-    if (statement.value_end == 0) continue;
-    const auto up_to = [&](std::size_t end) {
-      return source.text.substr(statement.begin, end - statement.begin);
-    };
-    if (statement.value == 0) {
-      const std::string_view header = trim(up_to(statement.value_end));
-      statement.kind = header.starts_with("[[") ? Statement::Kind::table_array : Statement::Kind::table;
-      statement.path = table = only_path(source, header);
-    } else {
-      statement.path = below(table, only_path(source, fmt::format("{}0", up_to(statement.value))));
-    }
-    statement.table_depth = table.size();
+  std::size_t table_depth = 0;
+  for (auto& [line, statement] : finder.by_line) {
+    if (statement.kind != Statement::Kind::pair) table_depth = statement.path.size();
+    statement.table_depth = table_depth;
     statements.push_back(std::move(statement));
   }
   return statements;

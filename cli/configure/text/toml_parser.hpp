@@ -15,7 +15,7 @@ struct Statement {
   std::size_t table_depth = 0;  // How much of `path` the header gives.
   std::size_t begin = 0;        // The start of its first line.
   std::size_t value = 0;
-  std::size_t last_item_end = 0;  // In an array: after the last item, comma or opening bracket.
+  std::size_t last_item_end = 0;  // In an array: after the last item.
   std::size_t value_end = 0;
   std::size_t end = 0;  // After the line break of its last line.
 };

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "cli/configure/text/toml_parser.hpp"
 #include "core/base/text.hpp"
 
 namespace vnpu::configure {
@@ -80,12 +79,9 @@ std::string replace_value(const Source& source, const Statement& pair, const Jso
   const bool grows = old.is_array() && value.is_array() && !old.empty() && old.size() < value.size() &&
                      std::equal(old.begin(), old.end(), value.begin());
   if (!grows) return source.spliced(pair.value, pair.value_end, toml_literal(value));
-  const bool trailing_comma = source.text[pair.last_item_end - 1] == ',';
   std::string added;
-  for (std::size_t index = old.size(); index < value.size(); ++index) {
-    added +=
-        trailing_comma ? fmt::format(" {},", toml_literal(value[index])) : ", " + toml_literal(value[index]);
-  }
+  for (std::size_t index = old.size(); index < value.size(); ++index)
+    added += ", " + toml_literal(value[index]);
   return source.spliced(pair.last_item_end, pair.last_item_end, added);
 }
 
@@ -105,7 +101,12 @@ std::size_t place_for_table(const Source& source, const Statements& statements, 
   for (const Statement& statement : statements) closest = std::max(closest, kinship(statement));
   const Statement* last =
       last_where(statements, [&](const Statement& other) { return kinship(other) == closest; });
-  return last == nullptr ? source.text.size() : last->end;
+  if (last == nullptr || last == &statements.back()) return source.text.size();
+  // Comments stay in their table, where a key that is commented out belongs. Only prose that follows a blank
+  // line and touches the next header stays with that header.
+  const std::string_view before = source.text.substr(0, std::next(last)->begin);
+  const std::size_t blank_line = before.rfind(fmt::format("\n{}", source.newline())) + 1;
+  return blank_line >= last->end && !contains(before.substr(blank_line), "=") ? blank_line : before.size();
 }
 
 std::string table_indent(const Source& source, const Statements& statements, const KeyPath& table) {
@@ -133,8 +134,8 @@ std::string add_table(const Source& source, const Statements& statements, const 
 
 }  // namespace
 
-std::string set_in_toml(const Source& source, const Setting& setting, const Json& old, NewTables placement) {
-  const Statements statements = toml_statements(source);
+std::string set_in_toml(const Source& source, const Statements& statements, const Setting& setting,
+                        const Json& old, NewTables placement) {
   check_reachable(source, statements, setting.path);
   if (setting.value.is_null()) return erase_statements(source, statements, setting.path);
 

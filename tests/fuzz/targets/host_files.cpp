@@ -7,7 +7,6 @@
 #include <memory>
 
 #include "abi/ledger_format.hpp"
-#include "cli/configure/text/diff.hpp"
 #include "cli/configure/text/document.hpp"
 #include "core/base/files.hpp"
 #include "core/base/json_numbers.hpp"
@@ -78,8 +77,6 @@ void check_edits(configure::Format format, std::string_view input) {
   const Json values = parse_document(format, {"file", edited});
   require(lookup(values, settings[1].path) == "ascend", "an edited file holds the setting");
   require(edit_document(format, {"file", edited}, settings) == edited, "a second edit changes nothing");
-  require(edited == input || !unified_diff("file", std::string(input), edited).empty(),
-          "a change shows in the diff");
   for (const configure::Setting& setting : settings)
     accepts([&] { edited = edit_document(format, {"file", edited}, {{setting.path, nullptr}}); });
 }

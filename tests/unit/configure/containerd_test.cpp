@@ -21,9 +21,8 @@ class ContainerdFiles : public EngineFiles {
 };
 
 TEST_F(ContainerdFiles, ANewFileFollowsTheKubeletsCgroupDriver) {
-  wish.host_runs_systemd = true;
   for (const bool systemd : {true, false}) {
-    wish.kubelet_uses_systemd = systemd;
+    goal.kubelet_uses_systemd = systemd;
     add(containerd_engine);
     EXPECT_THAT(text("config.toml"), StartsWith("version = 2\n"));
     EXPECT_EQ(handler("config.toml", 2)["options"]["SystemdCgroup"], systemd);
@@ -33,10 +32,47 @@ TEST_F(ContainerdFiles, ANewFileFollowsTheKubeletsCgroupDriver) {
   }
 }
 
-TEST_F(ContainerdFiles, NoVersionMeansVersionOneAndADisabledCriStaysSo) {
+TEST_F(ContainerdFiles, AFileWithoutVersionOrPluginTablesBecomesVersionTwo) {
+  for (const char* original :
+       {"", "# notes\n", "disabled_plugins = []", "version = 1\n", "[debug]\r\nlevel = 'info'\r\n"}) {
+    write("config.toml", original);
+    add(containerd_engine);
+    EXPECT_EQ(containerd_version(installed(containerd_engine).layers.front()), 2) << original;
+    EXPECT_EQ(handler("config.toml", 2)["options"]["BinaryName"], goal.program);
+    EXPECT_TRUE(add(containerd_engine).files.empty());
+    take_out(containerd_engine);
+    EXPECT_EQ(text("config.toml"), original);
+  }
+}
+
+TEST_F(ContainerdFiles, ADisabledCriStaysDisabledUnderItsFullName) {
   write("config.toml", "disabled_plugins = [\"cri\"]\n");
   EXPECT_THAT(add(containerd_engine).notes, Contains(HasSubstr("disables the CRI")));
-  EXPECT_THAT(text("config.toml"), StartsWith("disabled_plugins = [\"cri\"]\n\n[plugins.cri.containerd."));
+  EXPECT_THAT(text("config.toml"),
+              StartsWith("disabled_plugins = [\"io.containerd.grpc.v1.cri\"]\nversion = 2\n"));
+}
+
+TEST_F(ContainerdFiles, AFileWithVersionOneTablesKeepsItsVersion) {
+  write("config.toml", "[plugins.cri]\nsystemd_cgroup = true\n");
+  add(containerd_engine);
+  EXPECT_EQ(handler("config.toml", 1)["options"]["SystemdCgroup"], true);
+  goal.make_default = true;
+  expect_refusal(containerd_engine, "its old setting 'systemd_cgroup'");
+}
+
+TEST_F(ContainerdFiles, OurDropInKeepsOlderDropInsInEffect) {
+  write("config.toml", "version = 3\nimports = ['conf.d/*.toml']\n");
+  write("conf.d/50-other.toml", "version = 2\n" + v2 + systemd_runc);
+  add(containerd_engine);
+  EXPECT_THAT(text(drop_in), StartsWith("version = 2\n"));
+  EXPECT_EQ(handler(drop_in, 2)["options"]["SystemdCgroup"], true);
+}
+
+TEST_F(ContainerdFiles, AnImportForAnotherRuntimeDoesNotHideTheDefaultsCgroupDriver) {
+  write("config.toml", "version = 2\nimports = ['other.toml']\n" + v2 + systemd_runc);
+  write("other.toml", "version = 2\n" + v2 + ".runtimes.other]\n");
+  add(containerd_engine);
+  EXPECT_EQ(handler("other.toml", 2)["options"]["SystemdCgroup"], true);
 }
 
 TEST_F(ContainerdFiles, TheDefaultRuntimesOptionsAndAnnotationsAreInherited) {
@@ -96,7 +132,7 @@ TEST_F(ContainerdFiles, ALaterImportThatOverridesTheDefaultIsCorrectedAndRestore
   const std::string late = v3 + "]\ndefault_runtime_name = 'runc'\n";
   write("config.toml", "version = 3\nimports = ['conf.d/*.toml']\n");
   write("conf.d/zz.toml", late);
-  wish.make_default = true;
+  goal.make_default = true;
   add(containerd_engine);
   EXPECT_EQ(merged_default(installed(containerd_engine).layers), "ascend");
   take_out(containerd_engine);
@@ -117,7 +153,7 @@ TEST_F(ContainerdFiles, TheVendorsHandlerComesBackAfterOtherEdits) {
 }
 
 TEST_F(ContainerdFiles, WhatCannotBeEditedSafelyIsRefused) {
-  wish.make_default = true;
+  goal.make_default = true;
   for (const auto& [file, message] : std::vector<std::pair<std::string, std::string>>{
            {"version = 5", "the newest known is 4"},
            {"# k0s_managed=true\nversion = 2", "/etc/k0s/containerd.d"},
@@ -131,23 +167,18 @@ TEST_F(ContainerdFiles, WhatCannotBeEditedSafelyIsRefused) {
   }
 }
 
-TEST_F(ContainerdFiles, TheSnippetForABrokenFileHasItsVersionsTable) {
+TEST_F(ContainerdFiles, ABrokenFileGetsNoSnippetThatMightNotFit) {
   write("config.toml", "version = 3\n[");
-  EXPECT_THAT(snippet_of(containerd_engine.propose(installed(containerd_engine), wish)),
-              StartsWith(R"([plugins."io.containerd.cri.v1.runtime".containerd.runtimes.ascend])"));
+  EXPECT_EQ(snippet_of(containerd_engine.propose(installed(containerd_engine), goal)), "");
 }
 
-TEST_F(ContainerdFiles, TheSnippetFitsTheFileOnceThatIsMended) {
-  const auto pasted_into = [&](const std::string& faulty, const std::string& mended) -> Json {
-    write("config.toml", faulty);
-    write("config.toml",
-          mended + "\n" + snippet_of(containerd_engine.propose(installed(containerd_engine), wish)));
-    return installed(containerd_engine).layers.front().entry().at("options");
-  };
-  const Json expected{{"BinaryName", wish.program}, {"SystemdCgroup", true}};
+TEST_F(ContainerdFiles, TheSnippetFitsAFileOnceThatHasItsVersion) {
   const std::string tables = v2 + systemd_runc;
-  EXPECT_EQ(pasted_into(tables, "version = 2\n" + tables), expected);
-  EXPECT_EQ(pasted_into("version = 2\n" + tables + "\n[", "version = 2\n" + tables), expected);
+  write("config.toml", tables);
+  const std::string snippet = snippet_of(containerd_engine.propose(installed(containerd_engine), goal));
+  write("config.toml", "version = 2\n" + tables + snippet);
+  EXPECT_EQ(handler("config.toml", 2)["options"],
+            Json({{"BinaryName", goal.program}, {"SystemdCgroup", true}}));
 }
 
 TEST_F(ContainerdFiles, ATakenOverEntryComesBackAfterTheFileMovedToVersion3) {
@@ -170,7 +201,7 @@ TEST_F(ContainerdFiles, K3sGetsATemplateThatExtendsTheBase) {
               StartsWith("{{ template \"base\" . }}\n\n" + v2 + ".runtimes.ascend]"));
   EXPECT_THAT(text("config.toml.tmpl"), HasSubstr("SystemdCgroup = true"));
   EXPECT_TRUE(add(k3s_engine).files.empty());
-  wish.make_default = true;
+  goal.make_default = true;
   expect_refusal(k3s_engine, "runtimeClassName: ascend");
   take_out(k3s_engine);
   EXPECT_EQ(text("config.toml.tmpl"), "(absent)");
@@ -180,7 +211,7 @@ TEST_F(ContainerdFiles, K3sVersionThreeTakesTheDefaultInItsOwnTemplate) {
   const std::string base = "{{ template \"base\" . }}\n";
   write("config.toml", "version = 3\n" + v3 + systemd_runc);
   write("config-v3.toml.tmpl", base);
-  wish.make_default = true;
+  goal.make_default = true;
   add(k3s_engine);
   EXPECT_THAT(text("config-v3.toml.tmpl"), HasSubstr("default_runtime_name = \"ascend\""));
   write("config-v3.toml.tmpl", text("config-v3.toml.tmpl") + "# mine\n");
@@ -189,10 +220,19 @@ TEST_F(ContainerdFiles, K3sVersionThreeTakesTheDefaultInItsOwnTemplate) {
               testing::AllOf(StartsWith(base), HasSubstr("# mine"), testing::Not(HasSubstr("ascend"))));
 }
 
+TEST_F(ContainerdFiles, K3sKeepsTheActionsInAnEntryThatIsTakenOver) {
+  const std::string vendor = v2 + ".runtimes.ascend.options]\nBinaryName = '/opt/old'\nSystemdCgroup = ";
+  write("config.toml", "version = 2\n" + vendor + "true\n");
+  write("config.toml.tmpl", "version = 2\n" + vendor + "{{ .SystemdCgroup }}\n");
+  add(k3s_engine);
+  EXPECT_THAT(text("config.toml.tmpl"),
+              HasSubstr("\"/usr/bin/vnpu-runtime\"\nSystemdCgroup = {{ .SystemdCgroup }}\n\n["));
+}
+
 TEST_F(ContainerdFiles, K3sGetsADropInOnlyIfItImportsOne) {
   write("config.toml", "version = 3\nimports = ['@/config-v3.toml.d/*.toml']\n" + v3 + systemd_runc);
   EXPECT_EQ(add(k3s_engine).files.size(), 1U);
-  EXPECT_EQ(handler("config-v3.toml.d/99-vnpu-runtime.toml", 3)["options"]["BinaryName"], wish.program);
+  EXPECT_EQ(handler("config-v3.toml.d/99-vnpu-runtime.toml", 3)["options"]["BinaryName"], goal.program);
 }
 
 }  // namespace

@@ -19,10 +19,10 @@ TEST_F(DockerFile, RemovalGivesBackTheSameBytesAfterSeveralRuns) {
   for (const std::string& original :
        {std::string(), std::string("{ }"), std::string("{\r\n\t\"mtu\": 1.5e3\r\n}"), vendor}) {
     given(original);
-    wish.make_default = false;
+    goal.make_default = false;
     EXPECT_EQ(add(docker_engine).files.size(), 1U);
     EXPECT_EQ(add(docker_engine).files.size(), 0U);
-    wish.make_default = true;
+    goal.make_default = true;
     add(docker_engine);
     EXPECT_EQ(merged_default(installed(docker_engine).layers), "ascend");
     take_out(docker_engine);
@@ -40,7 +40,7 @@ TEST_F(DockerFile, TakingOverChangesOnlyThePathAndIsUndoneAfterOtherEdits) {
   given(vendor);
   write("old", "");
   EXPECT_THAT(add(docker_engine).notes, testing::ElementsAre(testing::HasSubstr("/old; --remove brings")));
-  EXPECT_EQ(now(), replace_all(vendor, "@/old", wish.program));
+  EXPECT_EQ(now(), replace_all(vendor, "@/old", goal.program));
   user_replaces("}}}", R"(}}, "debug": true})");
   take_out(docker_engine);
   EXPECT_EQ(now(), replace_all(vendor, "}}}", R"(}}, "debug": true})"));
@@ -62,7 +62,7 @@ TEST_F(DockerFile, AnotherDefaultChangesOnlyWhenAskedAndComesBack) {
   add(docker_engine);
   EXPECT_EQ(merged_default(installed(docker_engine).layers), "nvidia");
   user_replaces("[]", "[1]");
-  wish.make_default = true;
+  goal.make_default = true;
   add(docker_engine);
   EXPECT_EQ(merged_default(installed(docker_engine).layers), "ascend");
   user_replaces("[1]", "[1, 2]");
@@ -72,7 +72,7 @@ TEST_F(DockerFile, AnotherDefaultChangesOnlyWhenAskedAndComesBack) {
 
 TEST_F(DockerFile, ADeletedEarlierDefaultStaysDeleted) {
   given(R"({"default-runtime": "n", "runtimes": {"n": {"path": "n"}}})");
-  wish.make_default = true;
+  goal.make_default = true;
   add(docker_engine);
   user_replaces(R"("n": {"path": "n"}, )", "");
   take_out(docker_engine);
@@ -82,7 +82,7 @@ TEST_F(DockerFile, ADeletedEarlierDefaultStaysDeleted) {
 TEST_F(DockerFile, WithoutARecordOnlyOurOwnEntryIsRemoved) {
   given(vendor);
   EXPECT_TRUE(take_out(docker_engine).files.empty());
-  user_replaces("@/old", wish.program);
+  user_replaces("@/old", goal.program);
   take_out(docker_engine);
   EXPECT_EQ(now(), R"({"runtimes": {}})");
 }
@@ -95,7 +95,7 @@ TEST_F(DockerFile, ABrokenFileStopsARemovalOnlyIfWeAreInIt) {
 }
 
 TEST_F(DockerFile, WhatWouldStopTheDaemonIsRefused) {
-  wish.make_default = true;
+  goal.make_default = true;
   daemon_arguments = {"dockerd", "--default-runtime=kata"};
   expect_refusal(docker_engine, "the service passes --default-runtime");
   daemon_arguments = {"dockerd", "--add-runtime", "kata=/bin/kata"};

@@ -30,13 +30,13 @@ class EngineFiles : public testing::Test {
 
   [[nodiscard]] Installation installed(const Engine& engine) const {
     Installation installation = engine.inspect(path("config.toml"));
-    installation.daemon_arguments = daemon_arguments;
+    installation.service = {.arguments = daemon_arguments};
     return installation;
   }
 
   Changes add(const Engine& engine) {
     const Installation installation = installed(engine);
-    return made(changes_to_add(installation.layers, engine.propose(installation, wish), records));
+    return made(changes_to_add(installation.layers, engine.propose(installation, goal), records));
   }
 
   Changes take_out(const Engine& engine) {
@@ -48,7 +48,7 @@ class EngineFiles : public testing::Test {
   }
 
   std::string folder = testing::TempDir() + "vnpu-configure-XXXXXX";
-  Wish wish{.program = "/usr/bin/vnpu-runtime"};
+  Goal goal{.program = "/usr/bin/vnpu-runtime"};
   std::vector<std::string> daemon_arguments;
   Records records;
 

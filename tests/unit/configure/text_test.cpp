@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "cli/configure/text/diff.hpp"
+#include "cli/configure/diff.hpp"
 #include "cli/configure/text/document.hpp"
 
 namespace vnpu::configure {
@@ -63,6 +63,25 @@ TEST(TomlText, AGrowingArrayKeepsItsComments) {
   EXPECT_EQ(edited(Format::toml, "i = [ 'a' ]", {"i"}, Json::array({"a", "b"})), "i = [ 'a', \"b\" ]");
 }
 
+TEST(TomlText, ACommentStaysInItsTable) {
+  const std::string added = "\n[t.u]\n  k = 1\n";
+  for (const auto& [own, rest] : std::vector<std::pair<std::string, std::string>>{
+           {"[t.a]\nj = 0\n  # Systemd = true\n", ""},
+           {"[t.a]\nj = 0\n# Systemd = true\n", "[v]\n"},
+           {"[t.a]\nj = 0\n\n# Systemd = true\n", "[v]\n"},
+           {"[t.a]\nj = 0\n\n# Systemd = true\n", "\n# About v.\n[v]\n"}}) {
+    EXPECT_EQ(edited(Format::toml, own + rest, {"t", "u", "k"}, 1), own + added + rest);
+  }
+}
+
+TEST(TomlText, ColumnsCountCharactersAndLongListsAreNoLongKeys) {
+  std::string list = "p = [";
+  for (int item = 0; item < 1000; ++item) list += "'10.0.0.1', ";
+  const std::string text = "\xef\xbb\xbf'昇' = ['腾'] # 卡\n" + list + "]";
+  EXPECT_EQ(edited(Format::toml, text, {"昇"}, Json::array({"腾", "b"})),
+            "\xef\xbb\xbf'昇' = ['腾', \"b\"] # 卡\n" + list + "]");
+}
+
 TEST(TomlText, ARootKeyGoesBeforeTheFirstTable) {
   EXPECT_EQ(edited(Format::toml, "[t]\n", {"k"}, 1), "k = 1\n[t]\n");
   EXPECT_EQ(edited(Format::toml, "v = 3\n[t]\n", {"k"}, 1), "v = 3\nk = 1\n[t]\n");
@@ -97,7 +116,7 @@ TEST(Refusal, GivesLineAndColumn) {
            {Format::toml, "t = 1", "line 1, column 5, 't' is not a table"},
            {Format::toml, "[[t]]", "line 1, column 1, 't' is an array of tables"},
            {Format::toml, "[t.k]", "line 1, column 1, 'k' is a table"},
-           {Format::toml, long_key + " = 1", "a key has more than 32 parts"}}) {
+           {Format::toml, long_key + " = 1", "a key has more than 1000 parts"}}) {
     EXPECT_THAT(
         [&] {
           edited(bad.format, bad.text, {"t", "k"}, 1);
@@ -146,8 +165,8 @@ TEST(Diff, ShowsHunksWithContext) {
   EXPECT_EQ(unified_diff("/f", "a\nb\nc\nd\ne\nf\ng\nh\ni\nj\nk", "A\nb\nc\nd\ne\nf\ng\nh\ni\nj\nk\nl\n"),
             "--- /f\n+++ /f\n@@ -1,4 +1,4 @@\n-a\n+A\n b\n c\n d\n"
             "@@ -8,4 +8,5 @@\n h\n i\n j\n-k\n\\ No newline at end of file\n+k\n+l\n");
-  EXPECT_EQ(unified_diff("/f", std::nullopt, "a\n"), "--- /dev/null\n+++ /f\n@@ -0,0 +1,1 @@\n+a\n");
-  EXPECT_EQ(unified_diff("/f", "a\n", std::nullopt), "--- /f\n+++ /dev/null\n@@ -1,1 +0,0 @@\n-a\n");
+  EXPECT_EQ(unified_diff("/f", std::nullopt, "a\n"), "--- /dev/null\n+++ /f\n@@ -0,0 +1 @@\n+a\n");
+  EXPECT_EQ(unified_diff("/f", "a\n", std::nullopt), "--- /f\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n");
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace vnpu::configure {
 
@@ -13,16 +12,11 @@ namespace vnpu::configure {
 [[nodiscard]] std::optional<std::string> user_config_folder();
 [[nodiscard]] std::optional<std::string> user_state_folder();
 
-[[nodiscard]] bool has_service(const std::string& name);
+// The text of a file that only informs us. It is empty if the file is absent, masked or closed to this user.
+[[nodiscard]] std::string text_or_nothing(const std::string& path);
 
-// The words of a systemd service's ExecStart, with its drop-ins and variables applied.
-[[nodiscard]] std::vector<std::string> service_arguments(const std::string& name);
-
-// The value of the last `--flag VALUE` or `--flag=VALUE`.
-[[nodiscard]] std::optional<std::string> flag_value(const std::vector<std::string>& words,
-                                                    std::string_view flag);
-
-[[nodiscard]] bool host_runs_systemd();
+// The value of a top-level key in YAML or JSON text, if that value is a scalar.
+[[nodiscard]] std::optional<std::string> yaml_value(const std::string& text, std::string_view key);
 
 // Whether the kubelet's cgroup driver is systemd. Nothing if no kubelet is set up.
 [[nodiscard]] std::optional<bool> kubelet_uses_systemd();
