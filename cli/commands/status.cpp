@@ -16,7 +16,7 @@
 namespace vnpu {
 namespace {
 
-constexpr std::array state_names{"starting", "running", "ended"};
+constexpr std::array state_names{"starting", "created", "running", "ended"};
 
 Json optional_json(const std::optional<std::uint64_t>& value) { return value ? Json(*value) : Json(); }
 
@@ -24,9 +24,11 @@ Json holding_json(const Holding& holding) {
   Json entry = holder_json(holding.lease);
   entry["name"] = value_or_null(!holding.name.empty(), holding.name);
   entry["state"] = state_names.at(holding.state);
-  entry["pid"] = value_or_null(holding.state == Holding::running, holding.lease.holder.process.pid);
+  entry["pid"] = value_or_null(holding.has_container(), holding.lease.holder.process.pid);
   entry["created"] = holding.lease.created;
   entry["privileged"] = holding.lease.privileged;
+  entry["files_hang"] = holding.files_hang;
+  entry["limiter_preloaded"] = holding.preloads_limiter ? Json(*holding.preloads_limiter) : Json();
   for (const DeviceHolding& device : holding.devices) {
     Json item = granted_json(holding.lease, device.granted);
     item["index"] = device.index;
@@ -70,14 +72,17 @@ Cell remark_cell(const Holding& holding, const DeviceHolding& device) {
   if (holding.state == Holding::ended) return {"ended; 'vnpuctl gc' frees it", Tone::faint};
   if (holding.state == Holding::starting) return {"starting", Tone::faint};
   if (device.is_over_limit()) return {"over its limit", Tone::bad};
+  if (holding.state == Holding::created) return {"created, not started", Tone::warning};
+  if (holding.preloads_limiter == false)
+    return {"new processes are not limited: /etc/ld.so.preload was changed", Tone::bad};
+  if (holding.files_hang) return {"its file system does not answer", Tone::warning};
   if (holding.ledger_damaged) return {"damaged ledger", Tone::warning};
   if (device.refusals != 0) return {counted(device.refusals, "refusal"), Tone::warning};
   return {holding.lease.privileged ? "privileged" : ""};
 }
 
 Cell bar_cell(const DeviceHolding& device) {
-  const std::uint64_t limit =
-      device.granted.memory_limit != 0 ? device.granted.memory_limit : device.size_bytes;
+  const std::uint64_t limit = device.allowed_bytes();
   const auto used = device.used_bytes();
   if (!used || limit == 0) return {"-"};
   const Tone tone = *used > limit / 10 * 9 ? Tone::warning : Tone::good;
@@ -91,7 +96,7 @@ std::vector<Cell> holding_row(const Holding& holding, const DeviceHolding& devic
           {device_text(holding.lease, granted.id)},
           {std::to_string(device.index)},
           {used ? rounded_bytes(*used) : "-"},
-          {granted.memory_limit != 0 ? rounded_bytes(granted.memory_limit) : "whole"},
+          {device.limit_bytes() != 0 ? rounded_bytes(device.limit_bytes()) : "whole"},
           bar_cell(device),
           {granted.compute_percent != 0 ? fmt::format("{}%", granted.compute_percent) : "-"},
           {short_duration(std::time(nullptr) - holding.lease.created)},
@@ -142,10 +147,14 @@ void print_status(const Survey& survey) {
 
 int run_status(const StatusOptions& options) {
   require_root("show who holds the NPUs");
-  Surveyor surveyor(config_for_viewing());
+  Surveyor surveyor(config_for_viewing(), ReadingScope::usage);
   if (options.watch) watch_status(surveyor, options);
   const Survey survey = surveyor.look();
-  options.json ? print_json(status_json(survey)) : print_status(survey);
+  if (options.json) {
+    print_json(status_json(survey));
+  } else {
+    print_status(survey);
+  }
   return survey.driver_error || !survey.damaged.empty() ? exit_failed : exit_fine;
 }
 

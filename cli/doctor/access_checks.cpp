@@ -186,7 +186,7 @@ void check_indices(const Examination& exam, const Patient& patient, Report& repo
 
 void check_chip_is_free(const Examination& exam, const Patient& patient, const ChipSurvey& chip,
                         Report& report) {
-  const Enclosure own(patient.pid);
+  const ContainerBoundary own(patient.pid);
   std::vector<std::string> rivals;
   for (const Holding* other : exam.survey.holders_of(chip.chip.id)) {
     if (other != patient.holding && !other->lease.privileged) rivals.push_back(other->title());

@@ -29,7 +29,7 @@ Report check_every_container(const Examination& exam) {
   Report report;
   for (const Holding& holding : exam.survey.holdings) {
     const Process& init = holding.lease.holder.process;
-    if (holding.state != Holding::running || !runs_here(init)) continue;
+    if (!holding.visible || holding.files_hang) continue;
     Report one;
     one.attempt("container.unreadable", [&] {
       const Patient patient(exam, init.pid, holding.title(), &holding);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cli/observe/container_files.hpp"
 #include "cli/observe/engine_names.hpp"
 #include "cli/observe/find_lease.hpp"
 #include "cli/observe/processes.hpp"
@@ -80,7 +81,7 @@ void check_patient(const Examination& exam, const Patient& patient, Report& repo
 
 Patient::Patient(const Examination& exam, int init_pid, std::string container_title,
                  const Holding* its_holding)
-    : pid(init_pid),
+    : pid(living_thread_of(init_pid)),
       title(std::move(container_title)),
       holding(its_holding),
       root(fmt::format("/proc/{}/root", pid)) {
@@ -92,14 +93,8 @@ Patient::Patient(const Examination& exam, int init_pid, std::string container_ti
   // A program that sets its title writes over all of that.
   if (holding != nullptr && !container.env.contains("LD_LIBRARY_PATH") && !container.env.contains("PATH"))
     container.env.merge(holding->lease.environment.changes_to({}));
-  for (const std::vector<int>& ids : {exam.nodes.chips, exam.nodes.slices}) {
-    for (const int id : ids) {
-      const std::string path = fmt::format("/dev/davinci{}", id);
-      if (!has(path)) continue;
-      devices.push_back(id);
-      container.device_paths.push_back(path);
-    }
-  }
+  devices = HostDevices(exam.nodes).inside(root);
+  for (const int id : devices) container.device_paths.push_back(fmt::format("/dev/davinci{}", id));
   const bool may_administer =
       (std::strtoull(process_status(pid, "CapBnd").c_str(), nullptr, 16) >> CAP_SYS_ADMIN & 1) != 0;
   container.privileged = holding != nullptr ? holding->lease.privileged
@@ -125,9 +120,7 @@ std::string Patient::read(const std::string& path) const {
 void check_named_container(const Examination& exam, const std::string& name, Report& report) {
   bool found = false;
   for (const Holding& holding : exam.survey.holdings) {
-    if (holding.state != Holding::running || !answers_to(holding.lease, holding.name, name) ||
-        !runs_here(holding.lease.holder.process))
-      continue;
+    if (!holding.visible || !answers_to(holding.lease, holding.name, name)) continue;
     check_patient(exam, Patient(exam, holding.lease.holder.process.pid, holding.title(), &holding), report);
     found = true;
   }

@@ -36,23 +36,42 @@ bool kill_verified(const Process& process) {
                  : ::kill(process.pid, SIGKILL)) == 0;
 }
 
-void Enforcer::review(const Survey& survey) {
-  std::map<std::string, int> still_over;
-  for (const Holding& holding : survey.holdings) {
-    const auto device = std::ranges::find_if(holding.devices, &DeviceHolding::is_over_limit);
-    if (device == holding.devices.end()) continue;
-    const int readings = still_over[holding.lease.id] = readings_over_[holding.lease.id] + 1;
-    if (readings == 1) {
-      announce(holding, fmt::format("uses {} of chip {}, above its limit of {}",
-                                    rounded_bytes(device->driver_bytes.value_or(0)),
-                                    chip_of(device->granted.id), format_bytes(device->granted.memory_limit)));
-    }
-    if (may_kill_ && readings >= readings_before_kill && kill_verified(holding.lease.holder.process)) {
-      ++kills_;
-      announce(holding, "was killed for staying above its limit");
-    }
+int Enforcer::check_memory(const Holding& holding, int readings_over) {
+  const auto device = std::ranges::find_if(holding.devices, &DeviceHolding::is_over_limit);
+  if (device == holding.devices.end()) {
+    // A reading that lacks the driver's count is no proof that the container is back within its limit.
+    const bool counted = std::ranges::all_of(
+        holding.devices, [](const DeviceHolding& one) { return one.driver_bytes.has_value(); });
+    return counted ? 0 : readings_over;
   }
-  readings_over_ = std::move(still_over);
+  if (++readings_over == 1) {
+    const ChipTotal total = device->chip_total();
+    announce(holding,
+             fmt::format("uses {} of chip {}, above its limit of {}", rounded_bytes(total.driver_bytes),
+                         chip_of(device->granted.id), format_bytes(total.limit_bytes)));
+  }
+  if (may_kill_ && readings_over >= readings_before_kill && kill_verified(holding.lease.holder.process)) {
+    ++kills_;
+    announce(holding, "was killed for staying above its limit");
+  }
+  return readings_over;
+}
+
+void Enforcer::review(const Survey& survey) {
+  std::map<std::string, History> histories;
+  for (const Holding& holding : survey.holdings) {
+    const History before = histories_[holding.lease.id];
+    const History now{check_memory(holding, before.readings_over),
+                      holding.preloads_limiter.value_or(before.preloads_limiter), holding.files_hang};
+    if (before.preloads_limiter && !now.preloads_limiter)
+      announce(holding,
+               "has changed its /etc/ld.so.preload, so its new processes are not limited; restart it");
+    if (!before.files_hang && now.files_hang)
+      announce(holding,
+               "has a file system that does not answer, so only the driver's count of its memory is known");
+    histories[holding.lease.id] = now;
+  }
+  histories_ = std::move(histories);
 }
 
 }  // namespace vnpu

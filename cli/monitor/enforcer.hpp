@@ -7,7 +7,7 @@
 
 namespace vnpu {
 
-// Reports containers that the driver shows above their limit, and kills them if told to.
+// Reports containers that are above their limit or have lost their limiter, and kills the former if told to.
 class Enforcer {
  public:
   explicit Enforcer(bool kills) : may_kill_(kills) {}
@@ -16,9 +16,18 @@ class Enforcer {
   [[nodiscard]] std::size_t kills() const { return kills_; }
 
  private:
+  struct History {
+    int readings_over = 0;  // This counts readings in a row.
+    bool preloads_limiter = true;
+    bool files_hang = false;
+  };
+
+  // Returns the new number of readings in a row that were above the limit.
+  int check_memory(const Holding& holding, int readings_over);
+
   bool may_kill_;
   std::size_t kills_ = 0;
-  std::map<std::string, int> readings_over_;  // In a row, by lease.
+  std::map<std::string, History> histories_;  // The key is the id of a lease.
 };
 
 // Kills that very process, or nothing if its pid has gone to another. Returns whether it did.

@@ -2,37 +2,45 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <iterator>
 
 #include "core/base/text.hpp"
 
 namespace vnpu {
-namespace {
 
-// printable() takes care of line ends and broken UTF-8, either of which would fail the whole scrape.
-std::string label_text(const Label& label) {
-  return fmt::format(R"({}="{}")", label.name,
-                     replace_all(replace_all(printable(label.value), "\\", "\\\\"), "\"", "\\\""));
+Labels::Labels(std::initializer_list<Label> labels) {
+  for (const Label& label : labels) {
+    text_.append(text_.empty() ? "" : ",").append(label.name).append("=\"");
+    // printable() takes care of line ends and broken UTF-8, either of which would fail the whole scrape.
+    for (const char c : printable(label.value)) {
+      if (c == '\\' || c == '"') text_ += '\\';
+      text_ += c;
+    }
+    text_ += '"';
+  }
 }
 
-}  // namespace
+Labels Labels::operator+(const Labels& more) const {
+  Labels both = *this;
+  both.text_.append(text_.empty() || more.text_.empty() ? "" : ",").append(more.text_);
+  return both;
+}
 
 void Exposition::add(std::string_view name, std::string_view help, const Labels& labels, double value) {
-  auto family = std::ranges::find(families_, name, &Family::name);
-  if (family == families_.end()) {
+  auto metric = text_by_metric_.find(name);
+  if (metric == text_by_metric_.end()) {
     const char* type = name.ends_with("_total") ? "counter" : "gauge";
-    family = families_.insert(
-        family, {std::string(name), fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name, help, type)});
+    metric = text_by_metric_.emplace(name, fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name, help, type))
+                 .first;
   }
-  std::vector<std::string> pairs(labels.size());
-  std::ranges::transform(labels, pairs.begin(), label_text);
-  family->text += pairs.empty() ? fmt::format("{} {}\n", name, value)
-                                : fmt::format("{}{{{}}} {}\n", name, join(pairs, ","), value);
+  std::string& text = metric->second.append(name);
+  if (!labels.text().empty()) text.append("{").append(labels.text()).append("}");
+  fmt::format_to(std::back_inserter(text), " {}\n", value);
 }
 
 std::string Exposition::text() const {
   std::string text;
-  for (const Family& family : families_) text += family.text;
+  for (const auto& [name, samples] : text_by_metric_) text += samples;
   return text;
 }
 

@@ -2,11 +2,13 @@
 
 #include <string>
 
+#include "cli/monitor/link_sampler.hpp"
 #include "cli/observe/survey.hpp"
 
 namespace vnpu {
 
 // A survey as a page of Prometheus metrics. `now` is Unix time.
-[[nodiscard]] std::string metrics_page(const Survey& survey, std::size_t kills, std::int64_t now);
+[[nodiscard]] std::string metrics_page(const Survey& survey, const LinkReadings& links, std::size_t kills,
+                                       std::int64_t now);
 
 }  // namespace vnpu

@@ -1,18 +1,16 @@
 #include "cli/observe/survey.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
+#include <set>
 
-#include "abi/container_layout.hpp"
+#include "cli/observe/attribution.hpp"
+#include "cli/observe/container_files.hpp"
 #include "cli/observe/engine_names.hpp"
 #include "cli/observe/find_lease.hpp"
 #include "cli/observe/processes.hpp"
-#include "core/base/root_dir.hpp"
 #include "core/base/text.hpp"
 #include "core/driver/ids.hpp"
-#include "core/usage/ledger_reader.hpp"
 
 namespace vnpu {
 namespace {
@@ -26,45 +24,16 @@ std::optional<ChipSlices> slices_if_known(Driver& driver, int chip) {
   }
 }
 
-void survey_chips(Driver& driver, Survey& survey) {
+void survey_chips(Driver& driver, ReadingScope scope, Survey& survey) {
   try {
     const Inventory inventory = driver.inventory();
     for (const Chip& chip : inventory.chips) {
-      survey.chips.push_back({chip, inventory.state_of(chip.id),
-                              driver.readings(chip.id, ReadingScope::usage),
+      survey.chips.push_back({chip, inventory.state_of(chip.id), driver.readings(chip.id, scope),
                               slices_if_known(driver, chip.id)});
     }
   } catch (const Error& error) {
     survey.chips.clear();
     survey.driver_error = error;
-  }
-}
-
-// Nothing if the ledger is damaged. It is absent until the container first uses an NPU.
-std::optional<std::vector<DeviceUsage>> ledger_of(int pid) {
-  try {
-    const UniqueFd file =
-        RootDir(fmt::format("/proc/{}/root", pid)).open_regular(container_layout::ledger_file);
-    return file ? read_ledger(file.get()) : std::vector<DeviceUsage>();
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
-void add_ledger(Holding& holding) {
-  const Process& init = holding.lease.holder.process;
-  if (holding.lease.devices.front().memory_limit == 0 || !runs_here(init)) return;
-  const auto ledger = ledger_of(init.pid);
-  if (!runs_here(init)) return;
-  holding.ledger_damaged = !ledger;
-  if (!ledger) return;
-  for (DeviceHolding& device : holding.devices) {
-    device.ledger_bytes = 0;
-    for (const DeviceUsage& usage : *ledger) {
-      if (static_cast<int>(usage.device) != device.granted.id) continue;
-      device.ledger_bytes = usage.used_bytes;
-      device.refusals = usage.refusals;
-    }
   }
 }
 
@@ -74,71 +43,86 @@ std::uint64_t size_of_device(const ChipSurvey& chip, int id) {
   return slice == nullptr ? 0 : slice->memory_bytes;
 }
 
-// A privileged container sees every chip, and counts them all.
-int index_inside(const Lease& lease, int id, const DeviceNodes& nodes) {
-  const std::vector<int> visible = lease.privileged ? nodes.chips : lease.device_ids();
-  return static_cast<int>(std::ranges::lower_bound(visible, id) - visible.begin());
+// CANN counts the devices that it finds in ascending order. A privileged container finds every chip.
+void number_devices(Holding& holding, std::vector<int> found, const DeviceNodes& nodes) {
+  for (const DeviceHolding& device : holding.devices) found.push_back(device.granted.id);
+  const std::set<int> visible = holding.lease.privileged ? std::set(nodes.chips.begin(), nodes.chips.end())
+                                                         : std::set(found.begin(), found.end());
+  for (DeviceHolding& device : holding.devices)
+    device.index = static_cast<int>(std::distance(visible.begin(), visible.lower_bound(device.granted.id)));
 }
 
 Holding describe_holding(Lease lease, const Survey& survey, const DeviceNodes& nodes) {
   Holding holding{.lease = std::move(lease)};
-  if (!holding.lease.holder.is_container) holding.state = Holding::starting;
-  if (is_gone(holding.lease.holder)) holding.state = Holding::ended;
+  const Holder& holder = holding.lease.holder;
+  holding.visible = holder.is_container && runs_here(holder.process);
+  if (holding.visible) {
+    holding.state = waits_for_start(holder.process.pid) ? Holding::created : Holding::running;
+  } else if (is_gone(holder)) {
+    holding.state = Holding::ended;
+  } else if (!holder.is_container) {
+    holding.state = Holding::starting;
+  }
   for (const GrantedDevice& device : holding.lease.devices) {
     const ChipSurvey* chip = survey.find_chip(chip_of(device.id));
-    holding.devices.push_back({.granted = device,
-                               .index = index_inside(holding.lease, device.id, nodes),
-                               .size_bytes = chip == nullptr ? 0 : size_of_device(*chip, device.id)});
+    holding.devices.push_back(
+        {.granted = device, .size_bytes = chip == nullptr ? 0 : size_of_device(*chip, device.id)});
   }
-  if (holding.state == Holding::running) add_ledger(holding);
+  number_devices(holding, {}, nodes);
   return holding;
 }
 
-// Moves the container's processes from the survey's others to its devices.
-void claim_processes(Holding& holding, Survey& survey) {
-  const Process& init = holding.lease.holder.process;
-  const Enclosure enclosure(init.pid);
-  if (holding.state != Holding::running || survey.driver_error || !runs_here(init)) return;
+void add_files(Holding& holding, const ContainerFiles& files, const DeviceNodes& nodes) {
+  number_devices(holding, files.devices, nodes);
+  const GrantedDevice& limits = holding.lease.devices.front();
+  if (limits.is_limited()) holding.preloads_limiter = files.preloads_limiter;
+  holding.ledger_damaged = files.ledger_damaged;
+  if (limits.memory_limit == 0 || files.ledger_damaged) return;
   for (DeviceHolding& device : holding.devices) {
-    const ChipSurvey* chip = survey.find_chip(chip_of(device.granted.id));
-    if (chip == nullptr || !chip->readings.lists_processes) continue;
-    std::uint64_t bytes = 0;
-    std::erase_if(survey.other_processes, [&](const OtherProcess& process) {
-      if (process.chip != chip_of(device.granted.id) || !enclosure.holds(process.pid)) return false;
-      bytes += process.bytes;
-      device.pids.push_back(process.pid);
-      return true;
-    });
-    device.driver_bytes = bytes;
+    const auto usage =
+        std::ranges::find(files.ledger, static_cast<std::uint32_t>(device.granted.id), &DeviceUsage::device);
+    device.ledger_bytes = usage == files.ledger.end() ? 0 : usage->used_bytes;
+    device.refusals = usage == files.ledger.end() ? 0 : usage->refusals;
   }
 }
 
-std::vector<OtherProcess> processes_on_chips(const std::vector<ChipSurvey>& chips) {
-  std::vector<OtherProcess> processes;
-  for (const ChipSurvey& chip : chips) {
-    for (const ProcessMemory& process : chip.readings.processes) {
-      const std::uint64_t space = mount_namespace_of(process.pid);
-      processes.push_back({chip.chip.id, process.pid,
-                           std::string(trim(read_process_file(process.pid, "comm"))), process.bytes,
-                           space != 0 && space != mount_namespace_of(::getpid())});
-    }
+// A container that has not been started may still have the host's root, so its files are not read.
+void add_container_files(std::vector<Holding>& holdings, const DeviceNodes& nodes, ForkedReader& reader) {
+  std::vector<Holding*> readable;
+  std::vector<const Lease*> leases;
+  for (Holding& holding : holdings) {
+    if (!holding.visible || holding.state != Holding::running) continue;
+    readable.push_back(&holding);
+    leases.push_back(&holding.lease);
   }
-  return processes;
+  const std::vector<std::optional<ContainerFiles>> files = read_container_files(leases, nodes, reader);
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    readable[index]->files_hang = !files[index];
+    if (files[index]) add_files(*readable[index], *files[index], nodes);
+  }
 }
 
 }  // namespace
+
+std::uint64_t DeviceHolding::limit_bytes() const { return granted.memory_limit; }
+
+std::uint64_t DeviceHolding::allowed_bytes() const { return limit_bytes() != 0 ? limit_bytes() : size_bytes; }
 
 std::optional<std::uint64_t> DeviceHolding::used_bytes() const {
   return std::max(ledger_bytes, driver_bytes);
 }
 
+ChipTotal DeviceHolding::chip_total() const {
+  return with_other_slices.value_or(ChipTotal{driver_bytes.value_or(0), limit_bytes(), pids.size()});
+}
+
 std::uint64_t DeviceHolding::tolerance_bytes() const {
   constexpr std::uint64_t for_each_process = 256 << 20;
-  return granted.memory_limit / 50 + pids.size() * for_each_process;
+  return chip_total().limit_bytes / 50 + chip_total().processes * for_each_process;
 }
 
 bool DeviceHolding::is_over_limit() const {
-  return granted.memory_limit != 0 && driver_bytes.value_or(0) > granted.memory_limit + tolerance_bytes();
+  return limit_bytes() != 0 && chip_total().driver_bytes > chip_total().limit_bytes + tolerance_bytes();
 }
 
 std::string Holding::label() const { return container_label(lease, name); }
@@ -149,6 +133,12 @@ std::string Holding::title() const {
 
 bool Holding::cannot_be_freed() const {
   return state == ended && lease.slice && !lease.slice->last_failure.empty();
+}
+
+std::vector<int> Survey::chip_ids() const {
+  std::vector<int> ids(chips.size());
+  std::ranges::transform(chips, ids.begin(), [](const ChipSurvey& chip) { return chip.chip.id; });
+  return ids;
 }
 
 const ChipSurvey* Survey::find_chip(int id) const {
@@ -165,10 +155,14 @@ std::vector<const Holding*> Survey::holders_of(int device) const {
 }
 
 Survey survey_host(Host& host) {
+  ForkedReader reader;
+  return survey_host(host, ReadingScope::usage, reader);
+}
+
+Survey survey_host(Host& host, ReadingScope scope, ForkedReader& reader) {
   Survey survey;
-  survey_chips(host.driver(), survey);
+  survey_chips(host.driver(), scope, survey);
   if (is_rootless()) return survey;
-  survey.other_processes = processes_on_chips(survey.chips);
   LeaseListing listing = host.store().list();
   survey.damaged = std::move(listing.damaged);
   std::erase_if(listing.leases, [](const Lease& lease) { return lease.devices.empty(); });
@@ -178,10 +172,11 @@ Survey survey_host(Host& host) {
   const DeviceNodes nodes = host.nodes();
   for (Lease& lease : listing.leases) {
     Holding holding = describe_holding(std::move(lease), survey, nodes);
-    holding.name = names.name_of(holding.lease.container);
-    claim_processes(holding, survey);
+    holding.name = names.name_of(holding.lease);
     survey.holdings.push_back(std::move(holding));
   }
+  add_container_files(survey.holdings, nodes, reader);
+  attribute_processes(survey);
   return survey;
 }
 

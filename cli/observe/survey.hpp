@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/observe/forked_reader.hpp"
 #include "core/base/error.hpp"
 #include "core/driver/readings.hpp"
 #include "core/grant/host.hpp"
@@ -18,32 +19,55 @@ struct ChipSurvey {
   std::optional<ChipSlices> slices;  // Nothing if the driver does not say.
 };
 
+// What a container uses and may use of one chip, over all of its slices there.
+struct ChipTotal {
+  std::uint64_t driver_bytes = 0;
+  std::uint64_t limit_bytes = 0;
+  std::size_t processes = 0;
+};
+
 // One device of one container.
 struct DeviceHolding {
   GrantedDevice granted;
-  int index = 0;                              // Its number inside the container.
-  std::uint64_t size_bytes = 0;               // Of the chip or slice; 0 if unknown.
-  std::optional<std::uint64_t> ledger_bytes;  // By libvnpu's count, which the container can forge.
-  std::uint64_t refusals = 0;                 // Likewise.
-  std::optional<std::uint64_t> driver_bytes;  // By the driver's count for `pids`.
+  int index = 0;                              // This is the device's number inside the container.
+  std::uint64_t size_bytes = 0;               // This is the size of the chip or slice, or 0 if it is unknown.
+  std::optional<std::uint64_t> ledger_bytes;  // This is libvnpu's count, which the container can forge.
+  std::uint64_t refusals = 0;                 // The container can forge this too.
+  std::optional<std::uint64_t> driver_bytes;  // This is the driver's count for `pids`.
   std::vector<int> pids;
+  std::optional<ChipTotal> with_other_slices;  // This is set if the container has several slices of the chip.
 
+  // The memory limit, or 0 for none.
+  [[nodiscard]] std::uint64_t limit_bytes() const;
+  // The limit, or without one the size of the device.
+  [[nodiscard]] std::uint64_t allowed_bytes() const;
   [[nodiscard]] std::optional<std::uint64_t> used_bytes() const;
+  [[nodiscard]] ChipTotal chip_total() const;
   // The driver also counts each process's own overhead on the chip, which libvnpu never sees.
   [[nodiscard]] std::uint64_t tolerance_bytes() const;
   [[nodiscard]] bool is_over_limit() const;
 };
 
+// One lease, with what could be seen of its container.
 struct Holding {
-  enum State { starting, running, ended };
+  enum State {
+    starting,  // The runtime is still creating the container.
+    created,   // The container exists, and the engine has not started it.
+    running,
+    ended,
+  };
 
   Lease lease;
   State state = running;
-  std::string name;  // The engine's name for the container, if it has one.
+  std::string name;      // This is the engine's name for the container, if it has one.
+  bool visible = false;  // The container's first process lives, and is in our PID namespace.
+  bool files_hang = false;
   bool ledger_damaged = false;
+  std::optional<bool> preloads_limiter;  // This is set for a limited container whose files have been read.
   std::vector<DeviceHolding> devices;
 
-  // "web", "4eacb03d3ccc" or "default/demo/main". Not escaped.
+  [[nodiscard]] bool has_container() const { return state == created || state == running; }
+  // "web", "4eacb03d3ccc" or "default/demo/main". It is not escaped.
   [[nodiscard]] std::string label() const;
   // "container web" or "pod default/demo (main)", escaped.
   [[nodiscard]] std::string title() const;
@@ -66,6 +90,7 @@ struct Survey {
   std::vector<OtherProcess> other_processes;
   std::vector<DamagedLease> damaged;
 
+  [[nodiscard]] std::vector<int> chip_ids() const;
   [[nodiscard]] const ChipSurvey* find_chip(int id) const;
   // Those that have not ended and have this chip itself or this slice.
   [[nodiscard]] std::vector<const Holding*> holders_of(int device) const;
@@ -73,6 +98,8 @@ struct Survey {
 
 // Only root gets the holdings.
 [[nodiscard]] Survey survey_host(Host& host);
+// For a caller that looks again and again. The reader remembers which containers' files hang.
+[[nodiscard]] Survey survey_host(Host& host, ReadingScope scope, ForkedReader& reader);
 
 [[nodiscard]] std::string titles_of(const std::vector<const Holding*>& holdings);
 

@@ -22,7 +22,7 @@ Survey Surveyor::look() {
     }
   };
   if (!machine_ || (failed_ && !stuck())) start_driver();
-  Survey survey = survey_host(machine_->host);
+  Survey survey = survey_host(machine_->host, scope_, reader_);
   failed_ = survey.driver_error.has_value();
   return survey;
 }

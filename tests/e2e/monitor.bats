@@ -23,7 +23,16 @@ teardown() {
 scrape() { lab curl -fsS --max-time 60 http://127.0.0.1:9394/metrics; }
 
 # The value of the series with this name and a label.
-metric() { scrape | grep "^$1[{ ]" | grep -F -- "${2:-}" | sed 's/.* //'; } # name [label]
+value_of() { grep "^$1[{ ]" | grep -F -- "${2:-}" | sed 's/.* //'; } # name [label] <page
+metric() { scrape | value_of "$@"; }
+metric_once() { vnpuctl monitor --once | value_of "$@"; }
+
+# Two of npu-exporter's label names are in camel case, which is the only thing that promtool may find.
+assert_valid_page() { # page
+  prints '' awk '!/^#/ { sub(/ [^ ]*$/, ""); if (seen[$0]++) print }' <<<"$1"
+  prints '' sed "/^npu_container_info label names should be written in 'snake_case'/d" \
+    <(promtool check metrics <<<"$1" 2>&1)
+}
 
 monitor_up() {
   background vnpuctl monitor --interval 1
@@ -41,7 +50,7 @@ monitor_up() {
     'npu_chip_info_hbm_'{'total_memory id="0" 65536','used_memory id="0" 9344'} \
     'vnpu_container_'{'memory_limit_bytes id="0" 8589934592','compute_cap_ratio id="0" 0.25','over_limit id="0" 0'}
   (($(metric vnpu_container_memory_refusals_total) > 0))
-  promtool check metrics <<<"$output"
+  assert_valid_page "$output"
   run -1 vnpuctl monitor
   assert_output_has 'another program listens there'
 }
@@ -93,12 +102,111 @@ monitor_up() {
   wait_until prints 1 metric vnpu_driver_up
 }
 
-@test "clients that trickle their requests are cut off" {
+@test "idle and trickling clients cost no scrape and no reading, even with few descriptors" {
+  background prlimit --nofile=64 vnpuctl monitor --interval 1
+  wait_until scrape
+  background bash -c 'trap "" PIPE; while :; do
+    for _ in {1..100}; do exec {client}<>/dev/tcp/127.0.0.1/9394; clients+=($client); done; touch /run/lab/crowded
+    for _ in 1 2 3 4; do for client in "${clients[@]::50}"; do printf G >&$client; done 2>/dev/null; sleep 0.5; done
+    for client in "${clients[@]}"; do exec {client}>&-; done; clients=(); done'
+  wait_until lab test -e /run/lab/crowded
+  first=$(metric vnpu_reading_timestamp_seconds)
+  until (($(metric vnpu_reading_timestamp_seconds) > first + 2)); do prints 1 metric vnpu_driver_up; done
+}
+
+@test "a container that was created and never started is not shown as running" {
+  new_bundle sleep inf
+  given_env ASCEND_VISIBLE_DEVICES=1 ASCEND_VNPU_MEMORY=2Gi
+  create_bundle
+  prints created view ".containers[] | select(.container == \"$CONTAINER\").state" status
+  prints_part 'created, not started' vnpuctl status
+  prints 0 metric_once vnpu_container_started "$CONTAINER"
+  shim start "$CONTAINER"
+  wait_until prints running view ".containers[] | select(.container == \"$CONTAINER\").state" status
+  shim delete --force "$CONTAINER"
+}
+
+@test "status and the monitor say when a container's preload file no longer names libvnpu" {
+  ascend_start replaced -e ASCEND_VISIBLE_DEVICES=1 -e ASCEND_VNPU_MEMORY=2Gi
   monitor_up
-  # More of them than the server has threads. Each goes on for as long as its connection lasts.
-  lab timeout 80 bash -c 'trap "" PIPE; for _ in {1..12}; do
-    (exec 3<>/dev/tcp/127.0.0.1/9394; while printf G >&3; do sleep 0.5; done; true) 2>/dev/null & done; wait'
-  prints 2 metric machine_npu_nums
+  prints 1 metric vnpu_container_limiter_preloaded replaced
+  lab_sh 'nsenter -t "$(docker inspect -f "{{.State.Pid}}" replaced)" -m \
+    sh -c "umount /etc/ld.so.preload; echo \"# /.vnpu/libvnpu.so\" >/etc/ld.so.preload"'
+  prints '{"honest":true,"replaced":false}' view '.containers | map({(.name): .limiter_preloaded}) | add' status
+  prints_part 'new processes are not limited' vnpuctl status
+  wait_until prints 0 metric vnpu_container_limiter_preloaded replaced
+  prints_part 'container replaced has changed its /etc/ld.so.preload' cat "$LAB/log/background.log"
+  docker rm --force replaced
+}
+
+@test "a hung file system in one container holds up neither the readings nor status" {
+  grep -qw fuse /proc/filesystems || unavailable 'FUSE in the kernel'
+  ascend_start hung -e ASCEND_VISIBLE_DEVICES=1 -e ASCEND_VNPU_MEMORY=2Gi
+  docker exec --detach hung npu-demo alloc 1Gi hold
+  monitor_up
+  wait_until prints 1073741824 metric vnpu_container_memory_used_bytes '"hung"'
+  # This FUSE file system has a server that never answers.
+  background bash -c 'mknod /dev/test-fuse c 10 229; exec 9<>/dev/test-fuse; rm /dev/test-fuse
+    nsenter -t "$(docker inspect -f "{{.State.Pid}}" hung)" -m \
+      mount -t fuse -o fd=9,rootmode=40000,user_id=0,group_id=0,allow_other none /etc && exec sleep inf'
+  wait_until prints 1 metric vnpu_container_files_hang '"hung"'
+  sim set 1 temperature=77
+  wait_until prints 77 metric npu_chip_info_temperature 'id="1"'
+  prints 1073741824 metric vnpu_container_memory_used_bytes '"hung"'
+  prints '{"honest":[false,6442450944],"hung":[true,null]}' \
+    view '.containers | map({(.name): [.files_hang, .devices[0].ledger_used_bytes]}) | add' status
+
+  lab_sh 'kill "$(tail -n 1 /run/lab/background)"'
+  wait_until prints 0 metric vnpu_container_files_hang '"hung"'
+  docker rm --force hung
+}
+
+@test "a container whose first process has lost its main thread is still counted" {
+  require g++
+  g++ -x c -static -pthread -o "$BATS_TEST_TMPDIR/init" - <<'C'
+#include <pthread.h>
+#include <unistd.h>
+static void* rest(void* unused) { for (;;) pause(); }
+int main(int count, char** words) {
+  pthread_t thread;
+  if (fork() == 0) execvp(words[1], words + 1);
+  pthread_create(&thread, 0, rest, 0);
+  pthread_exit(0);
+}
+C
+  docker run --detach --runtime=ascend --name threaded -v "$BATS_TEST_TMPDIR/init:/init" \
+    -e ASCEND_VISIBLE_DEVICES=1 -e ASCEND_VNPU_MEMORY=2Gi "$IMAGE" /init npu-demo alloc 1Gi hold
+  wait_until prints_part 'Z (zombie)' lab cat "/proc/$(docker inspect -f '{{.State.Pid}}' threaded)/status"
+  wait_until prints '[1073741824,1073741824]' \
+    view '.containers[] | select(.name == "threaded").devices[0] | [.driver_used_bytes, .ledger_used_bytes]' status
+  examine threaded
+  assert_finding ok container.grant 'container threaded holds'
+  # runc takes such a process for dead, and so cannot kill it.
+  lab_sh 'kill -KILL "$(docker inspect -f "{{.State.Pid}}" threaded)"; docker wait threaded'
+}
+
+@test "two slices of one chip are each counted against their own limit" {
+  sim set 1 share=off
+  sim slice create 1 vir05_1c_16g
+  sim slice create 1 vir05_1c_16g
+  start_demo pair '(npu-demo device 0 alloc 3Gi hold &); (npu-demo device 1 alloc 3Gi hold &)' \
+    -e ASCEND_VISIBLE_DEVICES=116,117 -e ASCEND_RUNTIME_OPTIONS=VIRTUAL -e ASCEND_VNPU_MEMORY=4Gi
+  wait_until prints '[[3221225472,false],[3221225472,false]]' \
+    view '.containers[] | select(.name == "pair").devices | map([.driver_used_bytes, .over_limit])' status
+  assert_valid_page "$(vnpuctl monitor --once)"
+  prints 6144 metric_once container_npu_used_memory '"pair"'
+  docker rm --force pair
+  wait_until sim slice destroy 116
+  sim slice destroy 117
+  sim set 1 share=on
+}
+
+@test "status counts a container's own device nodes in the index, as the doctor does" {
+  ascend_start own-node -e ASCEND_VISIBLE_DEVICES=1 --device /dev/davinci0
+  prints 1 view '.containers[] | select(.name == "own-node").devices[0].index' status
+  examine own-node
+  assert_finding note container.order 'chip 1 is device 1'
+  docker rm --force own-node
 }
 
 @test "where the driver lists no processes, its count is unknown and not 0" {

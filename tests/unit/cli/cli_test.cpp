@@ -7,11 +7,10 @@
 #include "cli/monitor/server.hpp"
 #include "cli/observe/processes.hpp"
 #include "cli/view/table.hpp"
+#include "tests/unit/core/support.hpp"
 
 namespace vnpu {
 namespace {
-
-constexpr std::uint64_t mib = 1 << 20;
 
 TEST(Table, AlignsByTheWidthOnScreen) {
   Table table({"NAME", ">N", "NOTE"});
@@ -68,7 +67,9 @@ TEST(Limit, IsPassedOnlyBeyondTheToleranceAndByTheDriversCount) {
   EXPECT_FALSE(device.is_over_limit());
 }
 
-TEST(Enclosure, OfAHostProcessHoldsNobody) { EXPECT_FALSE(Enclosure(::getpid()).holds(::getpid())); }
+TEST(ContainerBoundary, OfAHostProcessHoldsNobody) {
+  EXPECT_FALSE(ContainerBoundary(::getpid()).holds(::getpid()));
+}
 
 TEST(Kill, SparesALaterProcessWithTheSamePid) {
   const pid_t child = ::fork();
