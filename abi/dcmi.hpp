@@ -39,6 +39,9 @@ inline constexpr uint32_t kPciVendor = 0x19e5;
 // A slice's id is kFirstVdevId + kVdevsPerChip * physical id + slot.
 inline constexpr uint32_t kFirstVdevId = 100;
 inline constexpr uint32_t kVdevsPerChip = 16;
+constexpr bool is_vdev_of_chip(uint32_t id, uint32_t chip) {
+  return id >= kFirstVdevId && (id - kFirstVdevId) / kVdevsPerChip == chip;
+}
 inline constexpr uint32_t kAutomaticId = 0xFFFFFFFF;
 inline constexpr uint32_t kAllVdevs = 65535;  // Destroying this id destroys every slice of the chip.
 

@@ -141,6 +141,9 @@ Status halMemGetInfo(std::uint32_t device, std::uint32_t type, MemInfo* info);
 Status halMemCreate(MemHandle** handle, std::size_t size, const MemProp* prop, std::uint64_t flag);
 Status halMemRelease(MemHandle* handle);
 Status halMemMap(void* address, std::size_t size, std::size_t offset, MemHandle* handle, std::uint64_t flag);
+// This one maps pages that the owner may not touch. CANN 9.2 uses it where the driver has it.
+Status halMemMapNoAccess(void* address, std::size_t size, std::size_t offset, MemHandle* handle,
+                         std::uint64_t flag);
 Status halMemUnmap(void* address);
 Status halMemRetainAllocationHandle(MemHandle** handle, void* address);
 

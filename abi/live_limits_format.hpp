@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 
+#include "abi/dcmi.hpp"
 #include "abi/device_directory.hpp"
 
 namespace vnpu::limiter {
@@ -71,9 +72,14 @@ struct Page {
     for (std::size_t entry = 0; entry < device_count; ++entry) {
       if (devices[entry] == device) return entry;
     }
+    // Inside a slice of an older chip, the driver reports the physical id of the slice's chip.
+    for (std::size_t entry = 0; entry < device_count; ++entry) {
+      if (dcmi::is_vdev_of_chip(devices[entry], device)) return entry;
+    }
     return unlisted_entry;
   }
 
+  // The result names the device as the page lists it.
   [[nodiscard]] DeviceLimit read(std::size_t entry, std::uint32_t device) const {
     std::uint64_t seen = 0;
     std::uint64_t word = 0;
@@ -82,7 +88,7 @@ struct Page {
       seen = generation.load(std::memory_order_acquire);
       word = banks[seen % 2][entry].load(std::memory_order_acquire);
     } while (generation.load(std::memory_order_relaxed) != seen);
-    return {.device = device,
+    return {.device = entry == unlisted_entry ? device : devices[entry],
             .memory_bytes = word & max_memory_bytes,
             .compute_percent = static_cast<std::uint8_t>(word >> percent_shift),
             .set_by_scheduler = ((word >> scheduler_shift) & 1) != 0};

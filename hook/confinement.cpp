@@ -64,6 +64,12 @@ constexpr std::array driver_calls{
 #endif
     SYS_ppoll, SYS_sendto, SYS_wait4};
 
+constexpr std::array blank_ledger_calls{
+#ifdef __x86_64__
+    SYS_readlinkat,
+#endif
+    SYS_fstatfs,    SYS_ftruncate, SYS_setfsuid, SYS_setfsgid, openat2_call};
+
 constexpr std::array live_calls{
 #ifdef __x86_64__
     SYS_readlinkat, SYS_mkdirat,  SYS_symlinkat, SYS_mknod,
@@ -148,6 +154,9 @@ void confine(const Needs& needs) {
     filter.allow(driver_calls);
     filter.allow_with_first_argument(SYS_kill, -needs.driver_child);
   }
+  if (needs.blank_ledgers)
+    capabilities.insert(capabilities.end(), id_capabilities.begin(), id_capabilities.end());
+  if (needs.blank_ledgers || needs.live_container) filter.allow(blank_ledger_calls);
   if (needs.live_container) {
     prepare_for_live_container();
     capabilities.assign(live_capabilities.begin(), live_capabilities.end());

@@ -12,6 +12,7 @@ void forget_caller();
 struct Needs {
   int driver_child = 0;  // The leader of the one process group that it may signal.
   bool live_container = false;
+  bool blank_ledgers = false;  // A live container includes this.
 };
 
 // Drops capabilities and loads the syscall filter, for good.

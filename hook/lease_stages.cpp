@@ -2,8 +2,13 @@
 // and fork only for a slice.
 #include <algorithm>
 
+#include "abi/container_layout.hpp"
+#include "apply/live/blank_ledgers.hpp"
+#include "core/base/files.hpp"
+#include "core/base/log.hpp"
 #include "core/grant/reclaim.hpp"
 #include "core/lease/tie.hpp"
+#include "core/oci/spec.hpp"
 #include "core/start/this_host.hpp"
 #include "hook/confinement.hpp"
 #include "hook/stages.hpp"
@@ -20,13 +25,28 @@ void release_confined(const std::vector<Lease>& leases) {
   for (const Lease& lease : leases) release(machine.host, lease.id);
 }
 
+void prepare_ledgers(const State& state) {
+  try {
+    const Container container =
+        describe_container(read_spec(state.bundle + "/config.json"), state.id, state.bundle);
+    live::create_blank_ledgers(live::find_ledger_directory(container, state.pid));
+  } catch (const Error& error) {
+    log(LogLevel::warning, state.id,
+        "the container's ledger was not made in advance: " + error.what_and_cause());
+  }
+}
+
 }  // namespace
 
 void tie_to_container(Invocation& call) {
   const std::string text = read_standard_input();
-  confine({});
+  const bool limited =
+      is_lease_id(call.lease) &&
+      stat_path(LeaseStore().container_folder(call.lease) + container_layout::ledger_folder).has_value();
+  confine({.blank_ledgers = limited});
   call.state = parse_state(text, call.stage);
   tie_lease(LeaseStore(), call.lease, call.state.pid);
+  if (limited) prepare_ledgers(call.state);
 }
 
 void end_lease(Invocation& call) {

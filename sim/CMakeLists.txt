@@ -38,15 +38,19 @@ function(sim_library target name folder)
   target_link_libraries(${target} PRIVATE -Wl,--no-as-needed,-lc,--as-needed)
 endfunction()
 
-foreach(name c_sec mmpa drvdsmi_host)
+foreach(name c_sec mmpa)
   sim_library(sim_${name} ${name} /driver SOURCES driver/placeholder.cpp)
 endforeach()
 sim_library(sim_hal ascend_hal /driver SOURCES driver/channel.cpp driver/hal.cpp NEEDS sim_c_sec sim_mmpa)
 target_link_options(sim_hal PRIVATE LINKER:-Bsymbolic)
-sim_library(sim_dcmi dcmi /driver SOURCES driver/dcmi.cpp NEEDS sim_c_sec sim_mmpa sim_drvdsmi_host sim_hal)
+sim_library(sim_drvdsmi_host drvdsmi_host /driver SOURCES driver/dsmi.cpp NEEDS sim_c_sec sim_hal)
+file(GLOB dcmi_sources CONFIGURE_DEPENDS driver/dcmi*.cpp)
+add_library(sim_dcmi_objects OBJECT ${dcmi_sources})
+sim_library(sim_dcmi dcmi /driver SOURCES $<TARGET_OBJECTS:sim_dcmi_objects> NEEDS sim_c_sec sim_mmpa sim_drvdsmi_host sim_hal)
 
-add_executable(npu-smi tools/npu_smi.cpp tools/smi_chips.cpp tools/smi_tables.cpp)
-sim_ship(npu-smi npu-smi /driver sim_c_sec sim_dcmi)
+# Like the tool that ships with the driver, npu-smi contains DCMI, so no preloaded library sees its DCMI calls.
+add_executable(npu-smi tools/npu_smi.cpp tools/smi_chips.cpp tools/smi_tables.cpp $<TARGET_OBJECTS:sim_dcmi_objects>)
+sim_ship(npu-smi npu-smi /driver sim_c_sec sim_mmpa sim_drvdsmi_host sim_hal)
 configure_file(tools/hccn_tool ${PROJECT_BINARY_DIR}/${sim_folder}/driver/hccn_tool COPYONLY)
 install(PROGRAMS tools/hccn_tool DESTINATION ${sim_folder}/driver COMPONENT simulator)
 

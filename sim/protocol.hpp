@@ -62,7 +62,8 @@ struct Request {
 
 struct Reply {
   std::int32_t code = 0;
-  bool crash = false;  // The caller is to die as if the library had a bug.
+  bool crash = false;          // The caller is to die as if the library had a bug.
+  std::int32_t logic_id = -1;  // This is the device that the call addressed, if it addressed one.
   Payload payload;
 };
 

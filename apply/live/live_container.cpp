@@ -8,7 +8,9 @@
 #include <cstring>
 #include <tuple>
 
+#include "abi/container_layout.hpp"
 #include "apply/generated_files.hpp"
+#include "apply/live/blank_ledgers.hpp"
 #include "apply/live/device_filter.hpp"
 #include "apply/live/mounts.hpp"
 #include "core/base/error.hpp"
@@ -107,6 +109,7 @@ std::optional<Error> LiveContainer::add_files(const Plan& plan) const {
     if (node.create) root.make_node(node.path, makedev(node.major, node.minor));
   }
   for (const Mount& mount : plan.mounts) attach_mount(root, mount);
+  create_blank_ledgers(root.find(container_layout::ledger_folder));
   try {
     for (const LibraryLink& link : plan.library_links) root.make_link(link.path, link.target);
     return std::nullopt;

@@ -79,10 +79,9 @@ void add_files(Holding& holding, const ContainerFiles& files, const DeviceNodes&
   holding.ledger_damaged = files.ledger_damaged;
   if (limits.memory_limit == 0 || files.ledger_damaged) return;
   for (DeviceHolding& device : holding.devices) {
-    const auto usage =
-        std::ranges::find(files.ledger, static_cast<std::uint32_t>(device.granted.id), &DeviceUsage::device);
-    device.ledger_bytes = usage == files.ledger.end() ? 0 : usage->used_bytes;
-    device.refusals = usage == files.ledger.end() ? 0 : usage->refusals;
+    const DeviceUsage usage = usage_of(files.ledger, device.granted.id);
+    device.ledger_bytes = usage.used_bytes;
+    device.refusals = usage.refusals;
   }
 }
 

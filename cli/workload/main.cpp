@@ -7,6 +7,7 @@
 
 #include "abi/cann.hpp"
 #include "cli/workload/protocol.hpp"
+#include "cli/workload/shown_totals.hpp"
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
 #include "core/base/process.hpp"
@@ -41,6 +42,9 @@ cann::Status take(Step step) {
       return VNPU_CALL(aclrtMallocPhysical, &block, block_bytes, &pages, 0U);
     case Step::reset:
       return then_open(VNPU_CALL(aclrtResetDevice, 0));
+    case Step::npu_smi:
+    case Step::dcmi_by_handle:
+      return cann::ok;
   }
   return cann::invalid_parameter;
 }
@@ -58,6 +62,8 @@ void serve(int channel, const std::string& library) {
     std::size_t free = 0;
     std::size_t total = 0;
     (void)VNPU_CALL(aclrtGetMemInfo, cann::memory_hbm, &free, &total);
+    if (step == Step::npu_smi) total = total_in_npu_smi();
+    if (step == Step::dcmi_by_handle) total = total_in_dcmi_by_handle();
     write_all(channel, fmt::format("{} {} {}\n", static_cast<std::uint32_t>(status), free, total),
               "the answer");
   }

@@ -17,6 +17,9 @@ enum class Step : char {
   dvpp = 'd',
   physical = 'p',
   reset = 'r',  // Resets the device and opens it again.
+  // These two answer with the total that a monitoring tool shows for device 0, in place of CANN's.
+  npu_smi = 's',
+  dcmi_by_handle = 'h',
 };
 
 }  // namespace vnpu::workload

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "abi/dcmi.hpp"
 #include "abi/ledger_format.hpp"
 
 namespace vnpu {
@@ -67,6 +68,15 @@ std::optional<std::vector<DeviceUsage>> read_ledger(int fd) {
   std::ranges::sort(usage, {}, &DeviceUsage::device);
   if (std::ranges::adjacent_find(usage, {}, &DeviceUsage::device) != usage.end()) return std::nullopt;
   return usage;
+}
+
+DeviceUsage usage_of(const std::vector<DeviceUsage>& ledger, std::uint32_t device) {
+  auto found = std::ranges::find(ledger, device, &DeviceUsage::device);
+  if (found == ledger.end()) {
+    found = std::ranges::find_if(
+        ledger, [&](const DeviceUsage& usage) { return dcmi::is_vdev_of_chip(device, usage.device); });
+  }
+  return found == ledger.end() ? DeviceUsage{.device = device} : *found;
 }
 
 }  // namespace vnpu

@@ -16,10 +16,14 @@ struct DeviceUsage {
 };
 
 // Reads an open container_layout::ledger_file, without mapping, locking or waiting for it. Open it with
-// O_RDONLY | O_NONBLOCK | O_NOFOLLOW; it does not exist until the container first uses an NPU.
+// O_RDONLY | O_NONBLOCK | O_NOFOLLOW; it may not exist until the container first uses an NPU.
 //
 // Lists the devices that the container has touched, by ascending id, counting living processes only.
 // Nothing if the file is not a sound ledger.
 [[nodiscard]] std::optional<std::vector<DeviceUsage>> read_ledger(int fd);
+
+// Returns the entry of a chip or slice, or one without use. On older chips, the library of the first release
+// filed a slice under the id of its chip.
+[[nodiscard]] DeviceUsage usage_of(const std::vector<DeviceUsage>& ledger, std::uint32_t device);
 
 }  // namespace vnpu

@@ -7,6 +7,7 @@
 
 #include "abi/cann.hpp"
 #include "abi/dcmi.hpp"
+#include "abi/dsmi.hpp"
 #include "abi/hal.hpp"
 
 // These moved from libdl to libc in glibc 2.34. Weak references without a version bind to either, and need
@@ -21,9 +22,11 @@ namespace {
 
 std::span<const char* const> file_names(Library library) {
   static constexpr std::array hal_names{hal::library_name};
+  static constexpr std::array dsmi_names{dsmi::library_name, "libdcmi.so"};
   static constexpr std::array dcmi_names{"libdcmi.so"};
   static constexpr std::array cann_names{"libruntime.so", "libacl_rt_impl.so"};
   if (library == Library::cann) return cann_names;
+  if (library == Library::dsmi) return dsmi_names;
   return library == Library::hal ? hal_names : dcmi_names;
 }
 
@@ -44,7 +47,7 @@ void* find_next_symbol(Library library, const char* name) {
 
 int unsupported_status(Library library) {
   if (library == Library::cann) return cann::not_supported;
-  return library == Library::hal ? hal::not_supported : dcmi::kUnsupported;
+  return library == Library::dcmi ? dcmi::kUnsupported : hal::not_supported;
 }
 
 }  // namespace vnpu::limiter

@@ -4,7 +4,7 @@
 
 namespace vnpu::limiter {
 
-enum class Library { hal, dcmi, cann };
+enum class Library { hal, dsmi, dcmi, cann };
 
 // The definition that a call would have reached without us, or null.
 [[nodiscard]] void* find_next_symbol(Library library, const char* name);

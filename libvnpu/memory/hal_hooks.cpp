@@ -20,6 +20,7 @@ VNPU_NEXT_SYMBOL(hal, halMemGetInfo);
 VNPU_NEXT_SYMBOL(hal, halMemCreate);
 VNPU_NEXT_SYMBOL(hal, halMemRelease);
 VNPU_NEXT_SYMBOL(hal, halMemMap);
+VNPU_NEXT_SYMBOL(hal, halMemMapNoAccess);
 VNPU_NEXT_SYMBOL(hal, halMemUnmap);
 VNPU_NEXT_SYMBOL(hal, halMemRetainAllocationHandle);
 VNPU_NEXT_SYMBOL(hal, halMemPoolCreate);
@@ -35,7 +36,8 @@ VNPU_NEXT_SYMBOL(hal, drvDeviceGetPhyIdByIndex);
 std::uint64_t name_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 std::uint64_t name_of(Pool pool) { return pool.id ^ (std::uint64_t{pool.device} << 54); }
 
-// Managed memory names no device, so its flag reads as device 0. A kind that we do not know is charged.
+// Managed memory is charged to the device in its flag, which reads as device 0 if CANN names none. A kind of
+// memory that we do not know is charged too.
 bool takes_device_memory(flag::Kind kind) {
   using enum flag::Kind;
   return kind != host && kind != host_agent && kind != host_uva && kind != reserve;
@@ -92,6 +94,21 @@ Status while_mapping(Call call) {
   const Status status = call();
   driver_is_mapping = outer;
   return status;
+}
+
+// A mapping keeps its pages alive after their handle has been released, so it counts as a reference.
+template <typename Map>
+Status map_pages(void* address, MemHandle* handle, Map map) {
+  const Status status = while_mapping(map);
+  if (status != ok) return status;
+  if (holdings.add_reference(Counted::handle, name_of(handle))) {
+    holdings.add_mapping(name_of(address), name_of(handle));
+  } else {
+    // These pages are imported or on the host. An earlier mapping at this address may have gone with a reset,
+    // and must not stand for them.
+    static_cast<void>(holdings.take_mapping(name_of(address)));
+  }
+  return ok;
 }
 
 // Physical pages and pools stay charged: nothing says that closing a device frees them.
@@ -154,16 +171,13 @@ Status halMemRetainAllocationHandle(MemHandle** handle, void* address) {
 }
 
 Status halMemMap(void* address, std::size_t size, std::size_t offset, MemHandle* handle, std::uint64_t flag) {
-  const Status status = while_mapping([&] { return real_halMemMap(address, size, offset, handle, flag); });
-  if (status != ok) return status;
-  if (holdings.add_reference(Counted::handle, name_of(handle))) {
-    holdings.add_mapping(name_of(address), name_of(handle));
-  } else {
-    // Imported or host pages. An earlier mapping here may have gone with a reset, and must not stand for
-    // them.
-    static_cast<void>(holdings.take_mapping(name_of(address)));
-  }
-  return ok;
+  return map_pages(address, handle, [&] { return real_halMemMap(address, size, offset, handle, flag); });
+}
+
+Status halMemMapNoAccess(void* address, std::size_t size, std::size_t offset, MemHandle* handle,
+                         std::uint64_t flag) {
+  return map_pages(address, handle,
+                   [&] { return real_halMemMapNoAccess(address, size, offset, handle, flag); });
 }
 
 Status halMemUnmap(void* address) {

@@ -16,9 +16,9 @@ Account account_with_limit(std::size_t index, const DeviceLimit& limit) {
 
 }  // namespace
 
-Fault Quota::open_account(std::uint32_t physical_id, std::size_t& account) {
+Fault Quota::open_account(std::uint32_t device, std::size_t& account) {
   const Fault fault = ledger_.attach(paths_);
-  return fault != Fault::none ? fault : ledger_.open_account(physical_id, account);
+  return fault != Fault::none ? fault : ledger_.open_account(device, account);
 }
 
 std::optional<std::uint8_t> Quota::bind(std::uint32_t logic_id, std::uint32_t physical_id) {
@@ -28,7 +28,7 @@ std::optional<std::uint8_t> Quota::bind(std::uint32_t logic_id, std::uint32_t ph
   Fault fault = logic_id < bindings_.size() ? limits_.find(physical_id, limit) : Fault::too_many_devices;
   // A device without a limit is counted too if the host can give it one later.
   if (fault == Fault::none && (limits_.can_change() || limit.current().memory_bytes != 0))
-    fault = open_account(physical_id, account);
+    fault = open_account(limit.current().device, account);
   if (fault != Fault::none) {
     report(fault);
     return std::nullopt;
@@ -79,7 +79,7 @@ Allowance Quota::allowance(std::uint32_t physical_id) {
   const std::uint64_t total = live.current().memory_bytes;
   if (total == 0) return {};
   std::size_t account = 0;
-  const Fault fault = open_account(physical_id, account);
+  const Fault fault = open_account(live.current().device, account);
   const auto used = fault == Fault::none ? ledger_.used_pages(account) : std::nullopt;
   if (used) return {total, total - std::min(total, *used * ledger_v1::page_bytes)};
   report(fault != Fault::none ? fault : Fault::ledger_damaged);

@@ -80,7 +80,7 @@ class Quota {
            ledger_.reserve_granted(account, pages);
   }
 
-  [[nodiscard]] Fault open_account(std::uint32_t physical_id, std::size_t& account);
+  [[nodiscard]] Fault open_account(std::uint32_t device, std::size_t& account);
   [[nodiscard]] bool reserve_more(std::uint8_t account, std::uint64_t pages);
   [[nodiscard]] Ledger::Answer reserve_under_current_limit(std::uint8_t account, std::uint64_t pages);
   void report_refusal(std::uint8_t account, std::uint64_t pages);

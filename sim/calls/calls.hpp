@@ -52,13 +52,16 @@ struct Call {
 [[nodiscard]] std::vector<std::string> function_names();
 
 [[nodiscard]] inline bool is_dcmi_function(std::string_view name) { return name.starts_with("dcmi"); }
+[[nodiscard]] inline bool is_dsmi_function(std::string_view name) { return name.starts_with("dsmi"); }
 
+[[nodiscard]] int answer_dsmi(Call& call);
 [[nodiscard]] int answer_dcmi(Call& call);
 [[nodiscard]] int answer_hal(Call& call);
 // These return the device that the call addresses, or -1.
 [[nodiscard]] int addressed_dcmi_device(const Call& call);
 [[nodiscard]] int addressed_hal_device(const Call& call);
 void add_dcmi_names(std::vector<std::string>& names);
+void add_dsmi_names(std::vector<std::string>& names);
 void add_hal_names(std::vector<std::string>& names);
 
 }  // namespace vnpu::sim

@@ -51,7 +51,7 @@ int memory_sizes(Call& call) {
   hal::MemInfo info{};
   if ((type == hal::info_hbm || type == hal::info_hbm_p2p) == call.model().has_hbm()) {
     // Both pairs are used, so that a reader who forgets one gets the wrong sum.
-    const std::uint64_t total = call.machine.total_memory(call.device);
+    const std::uint64_t total = call.machine.usable_memory(call.device);
     const std::uint64_t free = call.machine.free_memory(call.device);
     info.total = 512 * mib;
     info.huge_total = total - info.total;
@@ -59,6 +59,11 @@ int memory_sizes(Call& call) {
     info.huge_free = free - info.free;
   }
   return call.give(info);
+}
+
+// Inside a slice, families before A2 answer with the id of the slice's chip.
+int physical_id(Call& call) {
+  return call.give(call.model().family < Family::a2 ? call.chip().id : call.device);
 }
 
 int logic_id(Call& call) {
@@ -132,7 +137,7 @@ struct HalFunction {
 constexpr HalFunction hal_functions[] = {
     {"drvGetDevNum", false,
      [](Call& call) { return call.give(static_cast<int>(call.caller.devices.size())); }},
-    {"drvDeviceGetPhyIdByIndex", true, [](Call& call) { return call.give(call.device); }},
+    {"drvDeviceGetPhyIdByIndex", true, physical_id},
     {"drvDeviceGetIndexByPhyId", false, logic_id},
     {"halDeviceOpen", true, open_device},
     {"halDeviceClose", true, close_device},

@@ -9,6 +9,7 @@
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
 #include "sim/daemon/commands.hpp"
+#include "sim/daemon/namespace_file.hpp"
 #include "sim/daemon/sockets.hpp"
 #include "sim/install/driver_files.hpp"
 #include "sim/install/manifest.hpp"
@@ -82,6 +83,7 @@ void install_and_start(const Setup& setup) {
   install_driver_files(setup);
   nodes.make_fixed(setup.chips);
   refresh_loader_cache();
+  manifest::add_file(namespace_file_path, "ns_id 0 identify 0 root_tgid 0 dev_num 0\n", 0444);
   manifest::announce(setup.socket_path());
   manifest::announce(control_socket_path);
   UniqueFd driver = listen_at(setup.socket_path(), SOCK_SEQPACKET, 0666);

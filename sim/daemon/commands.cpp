@@ -101,13 +101,17 @@ void set_chip(Machine& machine, Chip& chip, const std::string& key, const std::s
 }
 
 void set_host(HostSettings& settings, const std::string& key, const std::string& value) {
-  const std::map<std::string, bool*> switches{
-      {"independent-dies", &settings.dies_independent}, {"vm", &settings.virtual_machine},
-      {"overlap", &settings.kernels_overlap},           {"vm-slices", &settings.slices_for_vms},
-      {"slice-recovery", &settings.slice_recovery},     {"share-recovery", &settings.share_recovery}};
+  const std::map<std::string, bool*> switches{{"independent-dies", &settings.dies_independent},
+                                              {"stale-namespaces", &settings.stale_namespaces},
+                                              {"vm", &settings.virtual_machine},
+                                              {"overlap", &settings.kernels_overlap},
+                                              {"vm-slices", &settings.slices_for_vms},
+                                              {"slice-recovery", &settings.slice_recovery},
+                                              {"share-recovery", &settings.share_recovery}};
   if (!switches.contains(key)) {
-    throw Error("cannot set " + quote(key), "the host has no such setting",
-                "use independent-dies, overlap, vm, vm-slices, slice-recovery or share-recovery");
+    throw Error(
+        "cannot set " + quote(key), "the host has no such setting",
+        "use independent-dies, stale-namespaces, overlap, vm, vm-slices, slice-recovery or share-recovery");
   }
   *switches.at(key) = parse_switch(value, key);
 }
@@ -172,6 +176,7 @@ std::string run_command(Machine& machine, Server& server, const Nodes& nodes, co
     release_calls(server, make_filter(machine, release->function, release->chips));
   if (std::holds_alternative<ClearFaults>(command)) clear_faults(server);
   if (const auto* change = std::get_if<ChangeSettings>(&command)) change_settings(machine, nodes, *change);
+  if (machine.settings.stale_namespaces) server.watch_namespace_reads();
   if (const auto* options = std::get_if<Reboot>(&command)) reboot(machine, server, nodes, *options);
   if (std::holds_alternative<Down>(command)) server.stop();
   return "";

@@ -12,6 +12,7 @@
 #include "abi/hal.hpp"
 #include "core/base/error.hpp"
 #include "sim/calls/calls.hpp"
+#include "sim/daemon/namespace_file.hpp"
 #include "sim/daemon/peer.hpp"
 #include "sim/daemon/sockets.hpp"
 
@@ -83,6 +84,12 @@ void Server::watch(int fd) const {
   if (::epoll_ctl(poller_.get(), EPOLL_CTL_ADD, fd, &event) != 0) throw os_error("watch", "a socket");
 }
 
+void Server::watch_namespace_reads() {
+  if (namespace_file_watch_) return;
+  namespace_file_watch_ = watch_namespace_file();
+  watch(namespace_file_watch_.get());
+}
+
 void Server::run(const CommandHandler& handler) {
   while (running_) serve_once(handler);
 }
@@ -95,6 +102,8 @@ void Server::serve_once(const CommandHandler& handler) {
   for (const epoll_event& event : ready) {
     if ((event.events & (EPOLLHUP | EPOLLERR)) != 0) disconnect(event.data.fd);
   }
+  // Likewise, whoever has read the namespace file finds the stale records gone at its next call.
+  if (namespace_file_watch_ && was_namespace_file_read(namespace_file_watch_)) machine_.drop_stale_records();
   run_late_calls();
   for (const epoll_event& event : ready) {
     const int fd = event.data.fd;

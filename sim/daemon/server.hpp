@@ -28,6 +28,8 @@ class Server {
   Server(Machine& machine, UniqueFd driver_socket, UniqueFd control_socket);
 
   void run(const CommandHandler& handler);
+  // From this call on, reading the namespace file drops the stale records.
+  void watch_namespace_reads();
   void stop() { running_ = false; }
 
   [[nodiscard]] Faults& faults() { return faults_; }
@@ -77,6 +79,7 @@ class Server {
   UniqueFd driver_socket_;
   UniqueFd control_socket_;
   UniqueFd poller_;
+  UniqueFd namespace_file_watch_;  // It exists once the driver keeps stale records.
   Faults faults_;
   std::map<int, std::shared_ptr<Connection>> connections_;
   std::multimap<std::int64_t, LateCall> late_calls_;

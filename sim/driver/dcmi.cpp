@@ -9,24 +9,14 @@
 
 #include "abi/hal.hpp"
 #include "sim/driver/channel.hpp"
+#include "sim/driver/dcmi_exchange.hpp"
 
 namespace vnpu::dcmi {
 namespace {
 
 using sim::Reply;
-using Args = std::array<std::int64_t, 5>;
 
 std::atomic<bool> initialised{false};
-
-int exchange(const char* function, const Args& args, Reply& reply, const void* input = nullptr,
-             std::size_t size = 0) {
-  sim::Request request(function, args);
-  request.dcmi_initialised = initialised;
-  request.payload.set_bytes(input, size);
-  const hal::Status status = sim::vnpu_sim_exchange(&request, &reply);
-  if (status == hal::ok) return reply.code;
-  return status == hal::resource_occupied ? kResourceOccupied : kInternalError;
-}
 
 int command(const char* function, const Args& args) {
   Reply reply;
@@ -100,6 +90,15 @@ int query_rates(const char* function, const Args& args, Rates* rates, std::int64
 }
 
 }  // namespace
+
+int exchange(const char* function, const Args& args, Reply& reply, const void* input, std::size_t size) {
+  sim::Request request(function, args);
+  request.dcmi_initialised = initialised;
+  request.payload.set_bytes(input, size);
+  const hal::Status status = sim::vnpu_sim_exchange(&request, &reply);
+  if (status == hal::ok) return reply.code;
+  return status == hal::resource_occupied ? kResourceOccupied : kInternalError;
+}
 
 extern "C" {
 
@@ -177,16 +176,6 @@ int dcmi_get_device_die_v2(int card, int device, DieType type, DieId* id) {
 int dcmi_get_card_elabel_v2(int card, ElabelInfo* info) { return query(__func__, {card}, info); }
 int dcmi_get_topo_info_by_device_id(int card1, int device1, int card2, int device2, int* link) {
   return query(__func__, {card1, device1, card2, device2}, link);
-}
-int dcmi_get_device_hbm_info(int card, int device, HbmInfo* info) {
-  return query(__func__, {card, device}, info);
-}
-int dcmi_get_hbm_info(int card, int device, HbmInfo* info) { return query(__func__, {card, device}, info); }
-int dcmi_get_device_memory_info_v3(int card, int device, MemoryInfo* info) {
-  return query(__func__, {card, device}, info);
-}
-int dcmi_get_device_utilization_rate(int card, int device, int rate, uint32_t* percent) {
-  return query(__func__, {card, device, rate}, percent);
 }
 int dcmi_get_device_temperature(int card, int device, int* celsius) {
   return query(__func__, {card, device}, celsius);
@@ -269,10 +258,6 @@ int dcmiv2_get_device_die_id(int dev, DieType type, DieId* id) { return query(__
 int dcmiv2_get_device_elabel_info(int dev, ElabelInfo* info) { return query(__func__, {dev}, info); }
 int dcmiv2_get_topo_info_by_device_id(int dev1, int dev2, int* link) {
   return query(__func__, {dev1, 0, dev2}, link);
-}
-int dcmiv2_get_device_hbm_info(int dev, HbmInfo* info) { return query(__func__, {dev}, info); }
-int dcmiv2_get_device_utilization_rate(int dev, int rate, uint32_t* percent) {
-  return query(__func__, {dev, 0, rate}, percent);
 }
 int dcmiv2_get_device_temperature(int dev, int* celsius) { return query(__func__, {dev}, celsius); }
 int dcmiv2_get_device_power_info(int dev, int* deciwatts) { return query(__func__, {dev}, deciwatts); }

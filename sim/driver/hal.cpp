@@ -188,6 +188,11 @@ Status halMemMap(void* address, std::size_t size, std::size_t offset, MemHandle*
   return ok;
 }
 
+Status halMemMapNoAccess(void* address, std::size_t size, std::size_t offset, MemHandle* handle,
+                         std::uint64_t flag) {
+  return halMemMap(address, size, offset, handle, flag);
+}
+
 Status halMemUnmap(void* address) {
   Charge freed;
   {

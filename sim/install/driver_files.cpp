@@ -74,6 +74,9 @@ void install_family_files(const Setup& setup) {
   if (model.family == Family::ascend950) {
     add_file("/etc/hccl_rootinfo.json", fmt::format("{{\"rank_count\": {}}}\n", setup.chips.size()), 0644);
   }
+  // Schedulers mount the file in which the driver remembers slices. A user may have made it by hand.
+  if (!model.templates.empty() && !stat_path("/etc/vnpu.cfg"))
+    add_file("/etc/vnpu.cfg", "vnpu_config_recover:enable\n[vnpu-config start]\n[vnpu-config end]\n", 0644);
   if (model.system_on_chip) {
     add_file("/etc/hdcBasic.cfg", "TRANS_TYPE=0\n", 0644);
     add_file("/etc/sys_version.conf", setup.settings.driver_version + "\n", 0644);

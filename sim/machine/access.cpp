@@ -60,13 +60,31 @@ int Machine::claim(Container& container, const OpenedNodes& nodes) {
     return hal::inner_error;
   }
   container.devices = devices;
+  inherit_stale_record(container);
   return hal::ok;
 }
 
+// The driver knows a mount namespace by its address, which the kernel may give to the next one. The simulator
+// plays the worst case: a new container always has the address of the last one that ended, and gets its
+// chips.
+void Machine::inherit_stale_record(Container& container) {
+  const auto last =
+      std::find_if(containers_.rbegin(), containers_.rend(), [](const auto& other) { return other->stale; });
+  if (last == containers_.rend()) return;
+  (*last)->stale = false;
+  for (const int device : (*last)->devices) {
+    const bool is_new = std::ranges::count(container.devices, device) == 0;
+    if (is_new && exists(device) && may_claim(device) == hal::ok) container.devices.push_back(device);
+  }
+  std::ranges::sort(container.devices);
+}
+
 int Machine::may_claim(int device) const {
-  if (is_slice(device)) return holders(device).empty() ? hal::ok : hal::resource_occupied;
+  // A new container takes a device over from one that has ended, even if the record of that one is left.
+  const bool is_free = std::ranges::all_of(holders(device), &Container::stale);
+  if (is_slice(device)) return is_free ? hal::ok : hal::resource_occupied;
   if (!slices_on(device).empty()) return hal::resource_occupied;
-  return chip_of(device).shared || holders(device).empty() ? hal::ok : hal::resource_occupied;
+  return chip_of(device).shared || is_free ? hal::ok : hal::resource_occupied;
 }
 
 bool Machine::splits_a_card(const std::vector<int>& devices) const {
@@ -88,15 +106,21 @@ void Machine::sweep() {
   for (const auto& container : containers_) {
     if (container->ended || std::ranges::count(processes_, container, &Process::container) != 0) continue;
     container->ended = !container->first_process_lives();
+    container->stale = container->ended && settings.stale_namespaces && !container->devices.empty();
   }
   auto excess = std::ranges::count(containers_, true, &Container::ended) - remembered_containers;
   std::erase_if(containers_, [&](const auto& container) { return container->ended && excess-- > 0; });
 }
 
+void Machine::drop_stale_records() {
+  sweep();
+  for (const auto& container : containers_) container->stale = false;
+}
+
 std::vector<const Container*> Machine::holders(int device) const {
   std::vector<const Container*> found;
   for (const auto& container : containers_) {
-    if (!container->ended && std::ranges::count(container->devices, device) != 0)
+    if ((!container->ended || container->stale) && std::ranges::count(container->devices, device) != 0)
       found.push_back(container.get());
   }
   return found;

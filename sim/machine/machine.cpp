@@ -5,8 +5,11 @@
 namespace vnpu::sim {
 namespace {
 
-// What the chip's own system takes.
-constexpr std::uint64_t idle_hbm_use = 3200 * mib;
+// The chip's own system takes this memory. Programs report totals of 60.96 GiB on 64 GiB chips, and of 29.5
+// GiB on 32 GiB chips.
+constexpr std::uint64_t large_hbm_reserve = 3116 * mib;
+constexpr std::uint64_t small_hbm_reserve = 2560 * mib;
+constexpr std::uint64_t idle_hbm_use = 84 * mib;
 constexpr std::uint64_t idle_ddr_use = 1024 * mib;
 
 // No kernel lasts an hour, and sums of durations must not overflow.
@@ -68,6 +71,11 @@ std::uint64_t Machine::total_memory(int device) const {
   return (second_of_duo ? 43693 : model.memory_mib) * mib;
 }
 
+std::uint64_t Machine::usable_memory(int device) const {
+  if (is_slice(device) || !model.has_hbm()) return total_memory(device);
+  return total_memory(device) - (model.memory_mib > 32768 ? large_hbm_reserve : small_hbm_reserve);
+}
+
 std::uint64_t Machine::allocated_memory(int device) const {
   std::uint64_t sum = 0;
   for (const auto& process : processes_) {
@@ -81,7 +89,7 @@ std::uint64_t Machine::allocated_memory(int device) const {
 std::uint64_t Machine::free_memory(int device) const {
   const std::uint64_t idle_use = model.has_hbm() ? idle_hbm_use : idle_ddr_use;
   const std::uint64_t used = allocated_memory(device) + (is_slice(device) ? 0 : idle_use);
-  return total_memory(device) - std::min(used, total_memory(device));
+  return usable_memory(device) - std::min(used, usable_memory(device));
 }
 
 void Machine::catch_up(std::int64_t now_ns) {

@@ -45,6 +45,8 @@ struct HostSettings {
   bool slice_recovery = true;
   bool share_recovery = false;
   bool kernels_overlap = false;
+  bool stale_namespaces =
+      false;  // The driver does not hear of a container's end, as on Linux 5.17 and later.
   int hccs_group_size = 8;
   std::string driver_version = "25.2.0";
 };
@@ -57,6 +59,7 @@ struct Container {
   std::function<bool()> first_process_lives;
   std::vector<int> devices;  // Its claims by logic id, fixed at its first use of the driver.
   bool ended = false;
+  bool stale = false;  // It has ended, but the driver still has its record and its claims.
   Account account;
 };
 
@@ -95,6 +98,8 @@ class Machine {
   void release(Process& process);
   // Ends the containers whose processes are gone. Claims are current only after this.
   void sweep();
+  // This is what reading /proc/uda/namespace_node does.
+  void drop_stale_records();
   [[nodiscard]] std::vector<const Container*> holders(int device) const;
   [[nodiscard]] int set_shared(int chip, bool shared);
   [[nodiscard]] const std::vector<std::shared_ptr<Container>>& containers() const { return containers_; }
@@ -110,6 +115,8 @@ class Machine {
 
   // Memory, in bytes.
   [[nodiscard]] std::uint64_t total_memory(int device) const;
+  // This is the total that the HAL reports. It leaves out the reserve that programs can never have.
+  [[nodiscard]] std::uint64_t usable_memory(int device) const;
   // What processes hold on a device, or on a chip's slices.
   [[nodiscard]] std::uint64_t allocated_memory(int device) const;
   [[nodiscard]] std::uint64_t free_memory(int device) const;
@@ -120,6 +127,7 @@ class Machine {
 
  private:
   [[nodiscard]] int claim(Container& container, const OpenedNodes& nodes);
+  void inherit_stale_record(Container& container);
   [[nodiscard]] int may_claim(int device) const;
   [[nodiscard]] bool splits_a_card(const std::vector<int>& devices) const;
   [[nodiscard]] bool in_use(int device) const;

@@ -75,7 +75,9 @@ int Machine::destroy_slice(int chip, std::uint32_t id) {
 void Machine::remove_slice(int id) {
   // Whoever still uses it is cut off, and has no claim on a later slice with this id.
   for (const auto& container : containers_) {
-    if (std::ranges::count(container->devices, id) != 0) container->ended = true;
+    if (std::ranges::count(container->devices, id) == 0) continue;
+    container->ended = true;
+    container->stale = false;
   }
   for (const auto& process : std::vector(processes_)) {
     if (std::ranges::count(process->devices, id) == 0) continue;

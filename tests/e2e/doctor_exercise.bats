@@ -65,7 +65,7 @@ kill_during() { # function [fault-option...]
     sim_up "${setup%:*}" 2
     examine --exercise --cann "$CANN-${setup#*:}"
     assert_success
-    for check in memory.{open,total,refused,plain,dvpp,physical,true-cost,reset,reset-frees,exit}; do
+    for check in memory.{open,total,npu-smi,dcmi-handle,refused,plain,dvpp,physical,true-cost,reset,reset-frees,exit}; do
       assert_finding ok "$check"
     done
     assert_finding note memory.pages outlive
@@ -97,7 +97,9 @@ kill_during() { # function [fault-option...]
   lab_sh 'mount --bind "$1/libascendcl.so" /usr/local/lib/vnpu-runtime/libvnpu.so' "$CANN-8.5"
   examine --exercise --cann "$CANN-8.5"
   lab umount /usr/local/lib/vnpu-runtime/libvnpu.so
-  assert_finding problem memory.total 'it sees 64 GiB'
+  assert_finding problem memory.total 'it sees 62420 MiB'
+  assert_finding problem memory.npu-smi 'it shows 64 GiB'
+  assert_finding problem memory.dcmi-handle 'it shows 64 GiB'
   assert_finding problem memory.refused 'it was granted'
   assert_nothing_held
 }

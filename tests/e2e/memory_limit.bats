@@ -51,7 +51,7 @@ info() { printf 'info: total 8192 MiB, free %s MiB;' "$@"; }
 
 @test "a container that takes all it can holds exactly its limit of each chip, by the driver's count" {
   given_8gi
-  start_holder fill device 1 fill
+  start_holding_process fill device 1 fill
   prints '[8192,8192]' sim_status '[.chips[] | select(.id == 2 or .id == 5) | .used_bytes / 1048576]'
 }
 
@@ -64,7 +64,7 @@ info() { printf 'info: total 8192 MiB, free %s MiB;' "$@"; }
 
 @test "the totals leave out a neighbour, unless the chip itself runs short" {
   given_8gi
-  start_holder alloc 1Gi
+  start_holding_process alloc 1Gi
   docker run --detach --runtime=ascend -e ASCEND_VISIBLE_DEVICES=2 -e ASCEND_VNPU_MEMORY=24Gi "$IMAGE" npu-demo alloc 20Gi hold
   wait_until prints 21 sim_status '.chips[2].used_bytes / 1073741824'
   prints 'info: total 8192 MiB, free 7168 MiB' in_limited 'npu-demo info'
@@ -79,12 +79,12 @@ info() { printf 'info: total 8192 MiB, free %s MiB;' "$@"; }
 
 @test "other users, environments and PID namespaces share the one limit" {
   given_8gi --cap-add SYS_ADMIN --security-opt apparmor=unconfined
-  start_holder alloc 6Gi
+  start_holding_process alloc 6Gi
   for wrapper in 'su user -c' 'env -i LD_LIBRARY_PATH=$LD_LIBRARY_PATH PATH=$PATH sh -c' 'unshare -pf sh -c'; do
     run in_limited "$wrapper '/usr/local/bin/npu-demo alloc 1Gi alloc 2Gi'"
     assert_failure_with 'alloc 1 GiB: ok' 207001
   done
-  kill_holder
+  kill_holding_process
   docker exec --user 1000 limited npu-demo alloc 8Gi
 }
 
@@ -92,10 +92,10 @@ info() { printf 'info: total 8192 MiB, free %s MiB;' "$@"; }
   given_8gi
   for harm in 'rm /.vnpu/ledger/*' ': >/.vnpu/ledger/memory'; do
     in_limited 'rm -f /tmp/holder.log'
-    start_holder alloc 6Gi
+    start_holding_process alloc 6Gi
     run in_limited "$harm; npu-demo alloc 6Gi"
     assert_failure_with 207001 'was changed or removed while in use'
-    kill_holder
+    kill_holding_process
     in_limited 'npu-demo alloc 8Gi'
   done
 }
@@ -112,7 +112,7 @@ info() { printf 'info: total 8192 MiB, free %s MiB;' "$@"; }
 
 @test "a limited program has no thread of ours and never wakes up" {
   given_8gi
-  start_holder alloc 1Gi
+  start_holding_process alloc 1Gi
   local status_of_holder='grep -E "^(Threads|voluntary)" /proc/$(cat /tmp/holder.pid)/status' before
   wait_until in_limited 'grep -q "^State:.S" /proc/$(cat /tmp/holder.pid)/status'
   before=$(in_limited "$status_of_holder")
@@ -125,9 +125,39 @@ info() { printf 'info: total 8192 MiB, free %s MiB;' "$@"; }
     remove_docker_containers
     sim_up "$model" 2
     start_limited -e ASCEND_VISIBLE_DEVICES=0,1 -e ASCEND_VNPU_MEMORY=8Gi
-    start_holder device 1 alloc 3Gi
+    start_holding_process device 1 alloc 3Gi
     run in_limited 'npu-smi info | grep -oE "[0-9]+ */ *8192" | tr -d " " | xargs'
     assert_equal "$model: $output" "$model: 0/8192 3072/8192"
     prints_part 'total 8192 MiB, free 5120 MiB' in_limited 'npu-demo device 1 info'
   done
+}
+
+@test "npu-smi never shows more than a limit that DCMI would take for a slice's size" {
+  sim_up 910B3 2
+  start_limited -e ASCEND_VISIBLE_DEVICES=0 -e ASCEND_VNPU_MEMORY=14Gi
+  start_holding_process alloc 3Gi
+  prints_part '3072 / 14335 ' in_limited 'npu-smi info | tr -s " "'
+}
+
+@test "Python's ctypes on a handle of libdcmi.so shows the limit, its use and the rate" {
+  require /usr/bin/python3
+  local library
+  library=$(dirname "$(realpath "$(ldd /usr/bin/python3 | grep -oP '/\S+/libc\.so\S*')")")
+  for model in 910B3 300I-Duo 950; do
+    remove_docker_containers
+    sim_up "$model" 2
+    start_limited -e ASCEND_VISIBLE_DEVICES=1 -e ASCEND_VNPU_MEMORY=8Gi -v /usr:/host:ro -v "$library:/host-lib:ro"
+    start_holding_process alloc 2Gi
+    run docker exec -i limited sh -c 'LD_LIBRARY_PATH=$LD_LIBRARY_PATH:/host-lib /host/bin/python3 -I -' \
+      <"$CHECKOUT/tests/bindings/dcmi_by_handle.py"
+    assert_equal "$model: $output" "$model: 2048 of 8192 MiB, 25%"
+  done
+}
+
+@test "a slice of an older chip, which has its chip's physical id, keeps its own limit and account" {
+  sim_up 310P3 2
+  start_limited -e ASCEND_VISIBLE_DEVICES=1 -e ASCEND_VNPU_SPECS=vir02 -e ASCEND_VNPU_MEMORY=4Gi
+  start_holding_process fill
+  prints_part 'on NPU 116' in_limited 'cat /tmp/holder.log'
+  prints $((4 << 30)) sim_status '.slices[0].used_bytes'
 }

@@ -19,7 +19,7 @@ exported_by() { readelf -W --dyn-syms "$1" | awk '$5 ~ /GLOBAL|WEAK/ && $7 != "U
 }
 
 @test "they export only their hooks, and the memory limit has no launch hook" {
-  assert_equal "$(exported_by "${libraries[0]}" | sed -E 's/^(hal|drv|dcmi).*/driver/' | sort -u)" driver
+  assert_equal "$(exported_by "${libraries[0]}" | sed -E 's/^(hal|drv|dcmi|dsmi).*/driver/' | sort -u)" driver
   assert_equal "$(exported_by "${libraries[1]}" | sed -E 's/^(rt.*|acl.*Impl)$/runtime/' | sort -u)" runtime
 }
 

@@ -311,8 +311,16 @@ assert_refused() { # part...
 }
 
 @test "the driver is made to look for ended containers before it is asked about slices" {
-  lab strace -f -qq -e trace=openat -o /run/lab/trace vnpuctl list
-  lab grep -q /proc/uda/namespace_node /run/lab/trace
+  sim set host stale-namespaces=on
+  given_env ASCEND_VISIBLE_DEVICES=0 ASCEND_VNPU_SPECS=vir05_1c_16g
+  edit_spec '.process.args = ["sh", "-c", "npu-demo count >/dev/null; sleep inf"]'
+  start_bundle
+  wait_until prints true sim_status '.slices[0].used'
+  kill_holder
+  prints true sim_status '.slices[0].used'
+  with_proc_uda vnpuctl gc
+  sim set host stale-namespaces=off
+  assert_nothing_held
 }
 
 @test "a slice is refused to root with every capability, whom the driver takes for the host" {

@@ -34,7 +34,7 @@ start_plain() { lab_detached runc run --detach --bundle "$BUNDLE" "$CONTAINER"; 
 
 @test "every model comes up with its own nodes and files, and goes down without a trace" {
   # Only these parts of /etc, since the machine's own changes show through in the lab.
-  local list='find /dev /etc/{ascend,hcc,hdc,ld.so,sys_version}* /usr/local/{Ascend,bin,dcmi,sbin} \
+  local list='find /dev /etc/{ascend,hcc,hdc,ld.so,sys_version,vnpu.cfg}* /usr/local/{Ascend,bin,dcmi,sbin} \
     /var/lib/vnpu-sim 2>/dev/null | sort || true'
   sim down
   before=$(lab_sh "$list")
@@ -46,7 +46,7 @@ start_plain() { lab_detached runc run --detach --bundle "$BUNDLE" "$CONTAINER"; 
   done <<CASES
 310 310 /dev/devmm_svm $DRIVER/tools
 310B 310B1 /dev/davinci_manager_docker,/dev/svm0,/etc/hdcBasic.cfg /dev/hisi_hdc
-300I-Duo 310P3 /dev/dvpp_cmdlist,/usr/local/dcmi/libdcmi.so /etc/hccn.conf
+300I-Duo 310P3 /etc/vnpu.cfg,/dev/dvpp_cmdlist,/usr/local/dcmi/libdcmi.so /etc/hccn.conf
 200I-SoC-A1 310P1 /etc/sys_version.conf /dev/devmm_svm
 910A 910A /etc/hccn.conf,$DRIVER/tools/hccn_tool /dev/dvpp_cmdlist
 910B4-1 910B4-1 $DRIVER/version.info,$DRIVER/include,/usr/local/sbin/npu-smi /dev/ummu
@@ -82,6 +82,7 @@ CASES
   prints_part /opt/Ascend lab cat /etc/ascend_install.info
   prints "12 0 1 3 Ascend 910B3" lab_sh 'npu-smi info -m | tail -1 | xargs'
   prints_part ipaddr:192.0.2.4 lab /opt/Ascend/driver/tools/hccn_tool -i 3 -ip -g
+  prints 'link status: UP' lab /opt/Ascend/driver/tools/hccn_tool -i 3 -link -g
 }
 
 @test "mistakes get one line and change nothing" {
@@ -161,6 +162,30 @@ CASES
   assert_failure_with "fill: 21376 MiB" "alloc 40 GiB: refused with 207001"
   lab runc delete --force "$first"
   prints 0 sim_status '.chips[0].used_bytes'
+}
+
+@test "an ended container's record passes its chips on, until /proc/uda/namespace_node is read" {
+  sim set host stale-namespaces=on
+  bundle_with 2 npu-demo count
+  prints 'count: 1' run_plain
+  bundle_with 0 npu-demo count
+  prints 'count: 2' run_plain
+  run lab npu-smi set -t device-share -i 0 -c 0 -d 1
+  assert_failure_with -8013
+
+  with_proc_uda sh -c ': </proc/uda/namespace_node'
+  prints 1 sim_status '[.containers[] | select(.stale)] | length'
+  with_proc_uda head -c 1 /proc/uda/namespace_node
+  lab npu-smi set -t device-share -i 0 -c 0 -d 1
+  prints 'count: 1' run_plain
+  refute lab test -e /proc/uda
+}
+
+@test "programs see less than the chip's size, which npu-smi shows in full" {
+  prints 'info: total 62420 MiB, free 62336 MiB' demo info
+  prints_part '3200 / 65536' lab_sh 'npu-smi info | tr -s " "'
+  sim_up 910B4 1
+  prints 'info: total 30208 MiB, free 30124 MiB' demo info
 }
 
 @test "a slice has a node, confines its container and survives a reboot" {
@@ -313,7 +338,7 @@ create_slice_on() { lab npu-smi set -t create-vnpu -i "$1" -c 0 -f vir10_3c_32g;
   for layout in 8.5 9.2; do
     lab CANN_LAYOUT="$layout" LD_LIBRARY_PATH="$SIMULATOR/cann-$layout" "${VNPU_BUILD:-$CHECKOUT/build}/tests/bin/sim_library_tests"
   done
-  prints 6 sim_status '.containers[0].capture_violations'
+  prints 8 sim_status '.containers[0].capture_violations'
 }
 
 @test "what enters a container needs only libc and has no search path" {
@@ -321,4 +346,7 @@ create_slice_on() { lab npu-smi set -t create-vnpu -i "$1" -c 0 -f vir10_3c_32g;
   run lab_sh 'find "$1" -type f ! -name hccn_tool -exec readelf -d {} +' "$SIMULATOR"
   assert_output_has libascend_hal.so
   assert_output_lacks RPATH RUNPATH libstdc++ libgcc_s
+  run lab readelf -d /usr/local/bin/npu-smi
+  assert_output_has libdrvdsmi_host.so
+  assert_output_lacks libdcmi.so
 }

@@ -51,11 +51,20 @@ class MemoryTrial {
            "it sees " + format_bytes(last_.total_bytes));
     report_.note("memory.overhead",
                  fmt::format("opening the chip took {} MiB of that", last_.used_bytes >> 20));
+    try_tool(Step::npu_smi, "memory.npu-smi", "npu-smi");
+    try_tool(Step::dcmi_by_handle, "memory.dcmi-handle", "a handle of libdcmi.so");
     const int status = workload_.take(Step::excess).status;
     expect(report_, "memory.refused", status == cann::out_of_memory,
            fmt::format("more than the limit is refused with {}", cann::out_of_memory),
            status == cann::ok ? "it was granted" : fmt::format("CANN answered {}", status));
     return status != cann::ok;
+  }
+
+  void try_tool(Step step, const char* check, const char* tool) {
+    const std::uint64_t total = workload_.take(step).total_bytes;
+    if (total == 0) return report_.note(check, fmt::format("{} was not tried: it showed no memory", tool));
+    expect(report_, check, total == limit_bytes, fmt::format("{} shows the limit as the total", tool),
+           "it shows " + format_bytes(total));
   }
 
   // Returns whether the block was granted.

@@ -17,6 +17,12 @@ sim_status() { # jq-filter
   json=$(sim status --json) && jq -rc "$1" <<<"$json"
 }
 
+# Runs a command in the lab for which /proc/uda/namespace_node exists. See "stale-namespaces" in the simulator.
+with_proc_uda() { # command...
+  cp -n "${VNPU_BUILD:-$CHECKOUT/build}/tests/bin/with-proc-uda" "$BATS_FILE_TMPDIR/"
+  lab_detached "$BATS_FILE_TMPDIR/with-proc-uda" "$@"
+}
+
 # Waits until `vnpu-sim fault FUNCTION hold` holds exactly that many calls of the function.
 wait_until_held() { wait_until assert_held "$@"; } # function [count]
 

@@ -132,6 +132,14 @@ TEST_F(LedgerReader, ShowsNoUseInALedgerThatNobodyHasInitialised) {
   }
 }
 
+TEST(LedgerEntry, OfASliceMayBeFiledUnderItsChip) {
+  const std::vector<DeviceUsage> ledger{{1, gib, 2}, {132, mib, 0}};
+  EXPECT_EQ(usage_of(ledger, 117).used_bytes, gib);
+  EXPECT_EQ(usage_of(ledger, 132).used_bytes, mib);
+  EXPECT_EQ(usage_of(ledger, 100).used_bytes, 0);
+  EXPECT_EQ(usage_of(ledger, 2).used_bytes, 0);
+}
+
 // Spelt out byte by byte: running containers keep writing this format after an upgrade.
 TEST_F(LedgerReader, ReadsVersionOne) {
   std::vector<std::uint64_t> words(528384 / 8, 0xa600'0000'0000'0000);

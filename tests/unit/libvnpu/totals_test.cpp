@@ -69,6 +69,15 @@ TEST_F(Totals, AreUnsupportedWhereTheDriverLacksTheFunction) {
             dcmi::kUnsupported);
 }
 
+TEST(LimitedView, FindsTheUnitOfTheOlderDdrQuery) {
+  for (const std::uint64_t unit : {std::uint64_t{1024}, mib}) {
+    dsmi::MemoryInfo info{.memory_size = 20 * gib / unit, .utilization = 10};
+    limiter::show_allowance({4 * gib, 3 * gib}, info);
+    EXPECT_EQ(info.memory_size, 4 * gib / unit);
+    EXPECT_EQ(info.utilization, 25);
+  }
+}
+
 TEST(LimitedView, KeepsEveryPairConsistent) {
   std::mt19937_64 random(1);
   const auto up_to = [&](std::uint64_t most) { return random() % (most + 1); };

@@ -52,6 +52,13 @@ Status change_references(void* name, int change) {
   return ok;
 }
 
+Status map_name(void* address, MemHandle* handle) {
+  const Status status = change_references(handle, +1);
+  const std::lock_guard lock(names_mutex);
+  if (status == ok) mappings[address] = handle;
+  return status;
+}
+
 }  // namespace
 
 Status halMemAlloc(void** address, std::uint64_t, std::uint64_t) { return make_name(address); }
@@ -67,10 +74,11 @@ Status halMemImportFromShareableHandle(std::uint64_t, std::uint32_t, MemHandle**
 }
 
 Status halMemMap(void* address, std::size_t, std::size_t, MemHandle* handle, std::uint64_t) {
-  const Status status = change_references(handle, +1);
-  const std::lock_guard lock(names_mutex);
-  if (status == ok) mappings[address] = handle;
-  return status;
+  return map_name(address, handle);
+}
+
+Status halMemMapNoAccess(void* address, std::size_t, std::size_t, MemHandle* handle, std::uint64_t) {
+  return map_name(address, handle);
 }
 
 Status halMemRetainAllocationHandle(MemHandle** handle, void* address) {
