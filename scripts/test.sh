@@ -1,11 +1,14 @@
 #!/bin/bash
 # Installs what is missing, builds into build-test/, and runs the GoogleTest and Bats suites.
 #
-#   sudo scripts/test.sh [--packaging]    --packaging: also build and try the deb and rpm packages
+#   sudo scripts/test.sh                Debian 12's engines, and Debian 13's under systemd
+#   sudo scripts/test.sh --unstable     under systemd, Debian unstable's engines in place of Debian 13's
+#   sudo scripts/test.sh --packaging    also build and try the deb and rpm packages
 #
 # VNPU_TEST_JOBS is the number of Bats files that run at once. With CI=true a skipped test is a failure.
 # shellcheck source-path=SCRIPTDIR
 . "$(dirname "$0")/lib/common.sh"
+if [[ $* == --unstable ]]; then export VNPU_TEST_DEBIAN=sid; fi
 . "$checkout/scripts/lib/install.sh"
 
 export VNPU_BUILD=$checkout/build-test
@@ -57,7 +60,7 @@ run_bats_files() { # file...
 groups=(build lab test)
 files=("$checkout"/tests/e2e/*.bats)
 case $* in
-'') ;;
+'' | --unstable) ;;
 --packaging)
   groups+=(packaging)
   seconds_per_file=5400 # Some files compile the whole product several times.
@@ -71,6 +74,7 @@ esac
 need_root
 install_packages "${groups[@]}"
 install_kubernetes
+install_debian_root
 build
 rm -rf "$results"
 mkdir "$results"

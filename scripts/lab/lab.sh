@@ -113,10 +113,16 @@ up() { # cgroup-mode
 }
 
 run() {
-  local cgroup
+  local cgroup leaf
   find_init || die "not up; start it with: LAB=$LAB $0 up"
   read_cgroups
-  for cgroup in "${cgroups[@]}"; do echo $$ >"$cgroup/daemons/cgroup.procs"; done
+  # After systemd.sh, commands run in the system that it has booted inside the lab.
+  if [[ -e $LAB/machine ]]; then init_pid=$(<"$LAB/machine"); fi
+  for cgroup in "${cgroups[@]}"; do
+    leaf=$cgroup/daemons
+    if [[ -e $LAB/machine && -d $cgroup/machine ]]; then leaf=$cgroup/machine/shell && mkdir -p "$leaf"; fi
+    echo $$ >"$leaf/cgroup.procs"
+  done
   exec nsenter -t "$init_pid" -m -n -p -u -i -C env -i LAB="$LAB" HOME=/var/lib/home TERM="${TERM:-dumb}" \
     LANG=C.UTF-8 KUBECONFIG=/var/lib/kubernetes/kubeconfig PODMAN_IGNORE_CGROUPSV1_WARNING=1 \
     PATH="${LAB_PATH:+$LAB_PATH:}/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin" "$@"
@@ -145,7 +151,7 @@ down() {
   if find_init; then kill -KILL "$init_pid"; fi # This ends the whole PID namespace.
   read_cgroups
   remove_cgroups
-  rm -f "$LAB"/{init,ready,root}
+  rm -f "$LAB"/{init,machine,ready,root}
 }
 
 # It needs no file once it has started, because a dying owner may remove the lab's folder.

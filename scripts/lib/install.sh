@@ -1,8 +1,10 @@
 # shellcheck shell=bash
-# Installs what is missing of scripts/packages.txt, and Kubernetes. Needs common.sh.
+# Installs what is missing of scripts/packages.txt, Kubernetes and a newer Debian for the lab. Needs common.sh.
 
 # shellcheck source-path=SCRIPTDIR
 . "$(dirname "${BASH_SOURCE[0]}")/kubernetes.sh"
+# shellcheck source-path=SCRIPTDIR
+. "$(dirname "${BASH_SOURCE[0]}")/debian_root.sh"
 
 is_present() { # package [sign]
   case ${2:-} in
@@ -83,4 +85,23 @@ install_kubernetes() {
   micromamba create --quiet --yes --prefix "$kubernetes_prefix" --override-channels --channel conda-forge \
     kubernetes-{server,node,client}="$kubernetes_version" kubernetes-helm=3 etcd >/dev/null ||
     say "that failed, so the Kubernetes tests will be skipped"
+}
+
+install_debian_root() {
+  local mirror
+  if have_debian_root; then return; fi
+  mirror=$(debian_mirror) || true
+  if [[ -z $mirror ]] && have apt-get && apt-get update -qq; then mirror=$(debian_mirror) || true; fi
+  if [[ -z $mirror ]]; then
+    say "apt names no Debian mirror, so the tests under systemd will be skipped"
+    return
+  fi
+  say "building Debian $debian_suite with systemd and its engines in $debian_root (about 850 MB)"
+  mkdir -p "${debian_root%/*}"
+  rm -rf --one-file-system "$debian_root.new"
+  if build_debian_root "$debian_root.new" "$mirror" &>"$debian_root.log"; then
+    mv -T "$debian_root.new" "$debian_root"
+  else
+    say "that failed, so the tests under systemd will be skipped; see $debian_root.log"
+  fi
 }

@@ -161,6 +161,78 @@ TOML
   assert_unchanged /etc/containerd/site/cri.toml
 }
 
+@test "a change that containerd would not load as meant is taken back" {
+  require containerd
+  lab_write $CONFIG_TOML <<<'version = 2'
+  remember $CONFIG_TOML
+  # These stand in for releases that ignore the new table, and that drop another setting because of it.
+  for filter in '/vnpu-runtime/d|has no runtime' 's/^root = .*//|root would also change'; do
+    lab_write /run/odd/containerd 755 <<SCRIPT
+#!/bin/sh
+if grep -q ascend $CONFIG_TOML; then /usr/bin/containerd "\$@" | sed '${filter%|*}'; else /usr/bin/containerd "\$@"; fi
+SCRIPT
+    run lab PATH=/run/odd:/usr/bin /usr/local/bin/vnpuctl configure containerd
+    assert_failure_with 'its files are as they were' "${filter#*|}"
+    assert_unchanged $CONFIG_TOML
+    refute lab test -e /var/lib/vnpu-runtime/engines/containerd/edits.json
+  done
+}
+
+@test "a file for containerd 2 is written beside an older containerd, and reported as not confirmed" {
+  lab_write $CONFIG_TOML <<<'version = 3'
+  lab_write /run/old/containerd 755 <<<$'#!/bin/sh\necho "version = 2"'
+  run lab PATH=/run/old:/usr/bin /usr/local/bin/vnpuctl configure containerd
+  assert_success
+  assert_output_has '+++ /etc/containerd/conf.d/99-vnpu-runtime.toml' 'the result is not confirmed'
+}
+
+@test "the vendor's runtime under another name is reported by configure and by doctor" {
+  local vendor=/opt/vendor/ascend-docker-runtime runc='plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc'
+  given_vendor_runtime
+  for keys in "runtime_type = 'io.containerd.runc.v2'"$'\n'"options.BinaryName = '$vendor'" \
+    "runtime_type = 'io.containerd.runtime.v1.linux'"$'\n[plugins."io.containerd.runtime.v1.linux"]\n'"runtime = '$vendor'"; do
+    printf 'version = 2\n[%s]\n%s\n' "$runc" "$keys" | lab_write $CONFIG_TOML
+    run vnpuctl configure containerd
+    assert_output_has "Note: containerd still uses the vendor's runtime" "to $vendor" 'configure containerd --default'
+    prints_part "containerd still uses the vendor's runtime" vnpuctl doctor
+  done
+  lab_write $DAEMON_JSON <<<"{\"runtimes\": {\"npu\": {\"path\": \"$vendor\"}}}"
+  prints_part "sets runtimes.npu.path to $vendor" vnpuctl configure docker
+}
+
+@test "a service that reads no configuration file is refused, and one that reads only drop-ins gets one" {
+  for flag in '--config-file=' '--config-file "" --debug' '--config-file /dev/null'; do
+    lab_write /etc/systemd/system/docker.service.d/site.conf <<<$'[Service]\nExecStart=\nExecStart=/usr/sbin/dockerd '"$flag"
+    run vnpuctl configure docker
+    assert_failure_with 'so it reads none'
+    refute lab test -e $DAEMON_JSON
+  done
+  lab_write /etc/systemd/system/crio.service <<<$'[Service]\nExecStart=/usr/bin/crio --config="" -d /etc/crio/site.d'
+  run vnpuctl configure crio
+  lab rm /etc/systemd/system/crio.service
+  assert_output_has '+++ /etc/crio/site.d/99-vnpu-runtime.conf'
+}
+
+@test "the real runtime is found in the directories of CRI-O and k3s" {
+  lab_write /etc/vnpu-runtime/config.json <<<'{"runtime": "their-runc"}'
+  prints_part 'NPU containers will not start yet' vnpuctl configure crio
+  for directory in /usr/libexec/crio /var/lib/rancher/k3s/data/current/bin; do
+    lab_write $directory/their-runc 755 <<<$'#!/bin/sh\necho "their runc"'
+    prints_part 'their runc' lab vnpu-runtime --version
+    prints_part "$directory/their-runc" vnpuctl doctor
+    lab rm $directory/their-runc
+  done
+  unconfigure
+}
+
+@test "k3s's data directory is taken from its configuration" {
+  lab_write /etc/rancher/k3s/config.yaml <<<'data-dir: "/var/lib/rancher/moved" # on the large disk'
+  lab_write /var/lib/rancher/moved/agent/etc/containerd/config.toml <<<'version = 2'
+  run vnpuctl configure k3s
+  lab rm -r /etc/rancher
+  assert_output_has '+++ /var/lib/rancher/moved/agent/etc/containerd/config.toml.tmpl'
+}
+
 @test "a new containerd file takes the kubelet's cgroup driver" {
   lab_write /var/lib/kubelet/config.yaml <<<$'# cgroupDriver: cgroupfs\ncgroupDriver: "systemd"'
   vnpuctl configure containerd

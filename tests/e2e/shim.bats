@@ -247,7 +247,7 @@ assert_refused() { # part...
 
 @test "writers that find the log full together rotate it once and lose no line" {
   local log=/var/log/vnpu-runtime/runtime
-  lab_sh 'mkdir -p ${1%/*}; yes HISTORY | head -c 4194300 >$1.log; echo OLDER >$1.1.log
+  lab_sh 'mkdir -p ${1%/*}; head -c 4194300 <(yes HISTORY) >$1.log; echo OLDER >$1.1.log
     for i in {1..16}; do vnpu-runtime create --bundle /absent c$i 2>/dev/null & done; wait' $log
   prints OLDER lab cat $log.2.log
   prints HISTORY lab head -n 1 $log.1.log

@@ -8,12 +8,13 @@ unavailable() { # what
   export LAB_LACKS=${LAB_LACKS:-$1}
 }
 
-require() { # root | kubernetes | python:module | command | /file ...
+require() { # root | kubernetes | debian-root | python:module | command | /file ...
   local need
   for need; do
     case $need in
     root) ((EUID == 0)) ;;
     kubernetes) have_kubernetes ;;
+    debian-root) have_debian_root ;;
     python:*) /usr/bin/python3 -c "import ${need#*:}" 2>/dev/null ;;
     /*) [[ -e $need ]] ;;
     *) PATH=${LAB_PATH:-}:$PATH:/usr/sbin:/sbin type -P "$need" >/dev/null ;;
@@ -25,13 +26,18 @@ require() { # root | kubernetes | python:module | command | /file ...
 # and each test is skipped here.
 skip_if_lacking() { [[ -z ${LAB_LACKS:-} ]] || skip "needs $LAB_LACKS"; }
 
-lab_up() { # [v2]
+lab_up() { start_lab lab "$@"; } # [v2]
+
+# A lab in which a newer Debian runs, with systemd and its own engines.
+systemd_lab_up() { require debian-root && start_lab systemd; }
+
+start_lab() { # script argument...
   require root jq busybox runc
   [[ -z ${LAB_LACKS:-} ]] || return 0
   export LAB=${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}/lab
   export LAB_ROOT=$LAB/root
   chmod a+x "$BATS_RUN_TMPDIR" # Containers in a user namespace must reach their bundles.
-  LAB_OWNER=$$ LAB_KEEP=$BATS_RUN_TMPDIR:${kubernetes_prefix:?} "$CHECKOUT/scripts/lab/lab.sh" up "$@"
+  LAB_OWNER=$$ LAB_KEEP=$BATS_RUN_TMPDIR:${kubernetes_prefix:?} "$CHECKOUT/scripts/lab/$1.sh" up "${@:2}" 3>&- 4>&-
 }
 
 lab_down() { [[ -z ${LAB:-} ]] || "$CHECKOUT/scripts/lab/lab.sh" down; }
@@ -60,3 +66,5 @@ teardown_file() { lab_down; }
 
 # shellcheck source-path=SCRIPTDIR
 . "$HELPERS/../../../scripts/lib/kubernetes.sh"
+# shellcheck source-path=SCRIPTDIR
+. "$HELPERS/../../../scripts/lib/debian_root.sh"

@@ -1,0 +1,117 @@
+#!/usr/bin/env bats
+# `vnpuctl configure` and `doctor` against a newer Debian's engines as real systemd services.
+load helpers/all
+
+CONFIG_TOML=/etc/containerd/config.toml
+DROP_IN=/etc/containerd/conf.d/50-other.toml
+IMPORTS='imports = ["/etc/containerd/conf.d/*.toml"]'
+
+setup_file() {
+  systemd_lab_up
+  sim_up 910B3 2
+  # The tests restart the engines more often than systemd allows by default.
+  lab_write /etc/systemd/system/service.d/restarts.conf <<<$'[Unit]\nStartLimitIntervalSec=0'
+  lab systemctl daemon-reload
+}
+
+setup() {
+  skip_if_lacking
+  lab rm -rf /etc/containerd /var/lib/vnpu-runtime/engines
+}
+
+is_containerd_2() { [[ $(lab containerd --version) == *' 2.'* || $(lab containerd --version) == *' v2.'* ]]; }
+
+findings() { vnpuctl doctor --json | jq -r '.findings[] | "\(.severity) \(.check) \(.summary); \(.fix)"'; }
+
+handler() { # name
+  local table='plugins."io.containerd.grpc.v1.cri".containerd.runtimes'
+  printf '[%s]\nruntime_type = "io.containerd.runc.v2"\n[%s.options]\nSystemdCgroup = true\n' "$table.$1" "$table.$1"
+}
+
+containerd_files() { lab_sh '[[ ! -d /etc/containerd ]] || find /etc/containerd -type f | sort | xargs -r sha256sum'; }
+
+# The restarted CRI has the handler as its default, with this many runtimes on the systemd cgroup driver.
+assert_configures() { # count
+  local before
+  before=$(containerd_files)
+  run vnpuctl configure containerd --default --restart --json
+  assert_success
+  assert_equal "$(jq -c '.engines[0] | [.changed, .verified, .restarted]' <<<"$output")" '[true,true,true]'
+  prints_part 'BinaryName = ' lab_sh 'containerd config dump 2>/dev/null | grep vnpu-runtime'
+  prints "$1" lab_sh 'containerd config dump 2>/dev/null | { grep -c "SystemdCgroup = true" || true; }'
+  vnpuctl configure containerd --remove
+  prints "$before" containerd_files
+}
+
+@test "containerd loads the handler from no file, a file without a version, and its default file" {
+  local text
+  assert_configures 0
+  for text in '' '# Notes only.' 'disabled_plugins = ["zfs"]' 'version = 1'; do
+    lab_write $CONFIG_TOML <<<"$text"
+    assert_configures 0
+  done
+  lab containerd config default | sed 's/SystemdCgroup = false/SystemdCgroup = true/' | lab_write $CONFIG_TOML
+  assert_configures 2
+}
+
+@test "containerd keeps the cgroup driver that an imported file gives runc" {
+  local version=2
+  if is_containerd_2; then version=3; fi
+  printf 'version = %s\n%s\n' $version "$IMPORTS" | lab_write $CONFIG_TOML
+  { echo 'version = 2' && handler runc; } | lab_write $DROP_IN
+  assert_configures 2
+}
+
+@test "an import for another runtime leaves the handler with the cgroup driver that runc really has" {
+  { printf 'version = 2\n%s\n' "$IMPORTS" && handler runc; } | lab_write $CONFIG_TOML
+  { echo 'version = 2' && handler other; } | lab_write $DROP_IN
+  # containerd 1 lets the import replace the whole section, and runc with it.
+  if is_containerd_2; then
+    assert_configures 3
+  else
+    { echo 'version = 2' && handler other && handler runc | sed /Systemd/d; } | lab_write $DROP_IN
+    assert_configures 1
+  fi
+}
+
+@test "a file that the running containerd would ignore or reject is put back" {
+  local before text='version = 3' cause='unsupported config version'
+  if is_containerd_2; then text=$'[plugins.cri]\nsandbox_image = "x"' cause="it has no runtime 'ascend'"; fi
+  lab_write $CONFIG_TOML <<<"$text"
+  before=$(containerd_files)
+  run vnpuctl configure containerd
+  assert_failure_with "$cause"
+  prints "$before" containerd_files
+}
+
+@test "doctor and configure say when a running engine has not loaded the change, and their fix cures it" {
+  lab systemctl restart containerd docker
+  local engine
+  for engine in docker containerd; do
+    vnpuctl configure $engine
+    prints_part "problem engine.not-loaded the running $engine has not loaded" findings
+    prints_part "To apply it, run: systemctl" vnpuctl configure $engine
+    vnpuctl configure $engine --restart
+    run findings
+    assert_output_has "ok engine.registered $engine"
+    assert_output_lacks engine.not-loaded
+    vnpuctl configure $engine --remove
+  done
+}
+
+@test "the service's own configuration file, data root and PATH are the ones that count" {
+  lab_write /etc/systemd/system/docker.service.d/site.conf <<'UNIT'
+[Service]
+Environment=PATH=/opt/engine:/usr/sbin:/usr/bin "FLAGS=--data-root /var/lib/docker/moved"
+ExecStart=
+ExecStart=/bin/sh -c 'exec dockerd -H fd:// --containerd=/run/containerd/containerd.sock --config-file /etc/site.json $$FLAGS'
+UNIT
+  lab_sh 'mkdir /opt/engine; cp /usr/sbin/runc /opt/engine/; cp /etc/docker/daemon.json /etc/site.json
+    systemctl daemon-reload; systemctl restart docker; docker load --input /root/image.tar'
+  prints_part '+++ /etc/site.json' vnpuctl configure docker --restart
+  ascend_start moved -e ASCEND_VISIBLE_DEVICES=0
+  prints moved lab_sh 'vnpuctl status --json | jq -r ".containers[].name"'
+  vnpuctl doctor moved
+  prints_part 'runtime.version /opt/engine/runc' findings
+  docker rm --force moved
+}
