@@ -311,6 +311,17 @@ TOML
   assert_unchanged $DAEMON_JSON
 }
 
+@test "a record of the first release restores the same bytes" {
+  lab_write $DAEMON_JSON <<<'{"runtimes": {"ascend": {"path": "/usr/local/bin/vnpu-runtime"}}}'
+  lab_write /var/lib/vnpu-runtime/engines/docker/edits.json 600 <<'JSON'
+{"version": 1, "files": [{"path": "/etc/docker/daemon.json", "format": "json", "runtimes_key": ["runtimes"],
+  "program_key": ["path"], "default_key": ["default-runtime"], "replaced_program": "", "original": "{ }\r\n",
+  "written": "{\"runtimes\": {\"ascend\": {\"path\": \"/usr/local/bin/vnpu-runtime\"}}}\n"}]}
+JSON
+  vnpuctl configure docker --remove
+  file_text $DAEMON_JSON | cmp - <(printf '{ }\r\n')
+}
+
 @test "a bare program name is ours, whatever lies in the working folder" {
   lab_write $DAEMON_JSON <<<'{"runtimes": {"ascend": {"path": "vnpu-runtime"}}}'
   lab_sh 'cd /etc/docker; mkdir vnpu-runtime; vnpuctl configure all --remove'

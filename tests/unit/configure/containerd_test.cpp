@@ -229,6 +229,21 @@ TEST_F(ContainerdFiles, K3sKeepsTheActionsInAnEntryThatIsTakenOver) {
               HasSubstr("\"/usr/bin/vnpu-runtime\"\nSystemdCgroup = {{ .SystemdCgroup }}\n\n["));
 }
 
+// The first release wrote version 1 tables into a file without a version, and recorded their names.
+TEST_F(ContainerdFiles, TheFirstReleasesVersionOneEntryIsRemoved) {
+  const std::string original = "disabled_plugins = [\"cri\"]\n";
+  const std::string written =
+      original +
+      "\n[plugins.cri.containerd.runtimes.ascend.options]\n  BinaryName = \"/usr/bin/vnpu-runtime\"\n";
+  for (const std::string later_edit : {"", "# mine\n"}) {
+    records = {{path("config.toml"), containerd_dialect(1), original, written}};
+    write("config.toml", later_edit + written);
+    add(containerd_engine);
+    take_out(containerd_engine);
+    EXPECT_EQ(text("config.toml"), later_edit + original);
+  }
+}
+
 TEST_F(ContainerdFiles, K3sGetsADropInOnlyIfItImportsOne) {
   write("config.toml", "version = 3\nimports = ['@/config-v3.toml.d/*.toml']\n" + v3 + systemd_runc);
   EXPECT_EQ(add(k3s_engine).files.size(), 1U);
