@@ -30,8 +30,7 @@ Json common_edits(const Plan& plan) {
   Json edits;
   for (const Node& node : plan.nodes) edits["deviceNodes"].push_back(cdi_node(node));
   for (const Mount& mount : plan.mounts) edits["mounts"].push_back(cdi_mount(mount));
-  for (const LibraryLink& link : plan.library_links)
-    edits["mounts"].push_back(cdi_mount(read_only_bind(link.host_path, link.path)));
+  for (const LibraryLink& link : plan.library_links) edits["mounts"].push_back(cdi_mount(link.as_mount()));
   return edits;
 }
 

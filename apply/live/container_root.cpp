@@ -3,8 +3,6 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <array>
-#include <climits>
 #include <cstring>
 
 #include "core/base/error.hpp"
@@ -14,8 +12,6 @@
 
 namespace vnpu::live {
 namespace {
-
-constexpr int most_components = 256;
 
 Error unusable(const std::string& path, std::string_view cause, std::string_view fix) {
   return {fmt::format("cannot use {} in the container", quote(path)), cause, fix};
@@ -27,7 +23,7 @@ Error cannot_create(const std::string& path, int code = errno) {
                     "add it to the image, or put a writable layer on top");
   }
   if (code == ENOTDIR)
-    return unusable(path, "the image has a file where a folder belongs", "correct the image");
+    return unusable(path, "the image has a file where a directory belongs", "correct the image");
   return os_error("create", fmt::format("{} in the container", quote(path)), code);
 }
 
@@ -66,23 +62,7 @@ ContainerRoot::ContainerRoot(const std::string& rootfs, const std::vector<Mount>
   for (const Mount& mount : runtime_mounts) mounts_.push_back({mount, locate(mount.destination)});
 }
 
-// The result only guides decisions. Every use resolves it inside the root again, so a link that appears
-// meanwhile cannot lead out.
-std::string ContainerRoot::locate(const std::string& path) const {
-  std::string here = "/";
-  PathWalk walk(path);
-  for (int count = 0; const auto name = walk.next(); ++count) {
-    const UniqueFd folder = root_.resolve(here);
-    std::array<char, PATH_MAX> target{};
-    const ssize_t length =
-        folder ? ::readlinkat(folder.get(), name->c_str(), target.data(), target.size()) : 0;
-    if (count == most_components || (length > 0 && !walk.follow(std::string_view(target.data(), length))))
-      throw unusable(path, "its links form a loop, or are too many", "correct the image");
-    if (length <= 0) here = below(here, *name);
-    if (target[0] == '/') here = "/";
-  }
-  return here;
-}
+std::string ContainerRoot::locate(const std::string& path) const { return root_.locate(path); }
 
 // A later mount hides the earlier ones below it.
 const Mount* ContainerRoot::mount_holding(const std::string& place) const {
@@ -131,7 +111,7 @@ UniqueFd ContainerRoot::mount_point(const std::string& path, mode_t type) const 
   const bool fits = type == S_IFDIR ? found == S_IFDIR
                                     : found == S_IFREG || found == type || (users_choice && found != S_IFDIR);
   if (!fits)
-    throw unusable(path, type == S_IFDIR ? "it is no folder" : "it is no plain file", "correct the image");
+    throw unusable(path, type == S_IFDIR ? "it is no directory" : "it is no plain file", "correct the image");
   return point;
 }
 
@@ -145,6 +125,11 @@ void ContainerRoot::make_node(const std::string& path, dev_t number) const {
 void ContainerRoot::make_link(const std::string& path, const std::string& target) const {
   const std::string name = base_name(path);
   const UniqueFd folder = folder_to_create_in(below(locate(parent_path(path)), name), path);
+  // A committed container keeps the shim's mount points as empty files.
+  struct stat status {};
+  if (::fstatat(folder.get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode) &&
+      status.st_size == 0)
+    (void)::unlinkat(folder.get(), name.c_str(), 0);
   if (::symlinkat(target.c_str(), folder.get(), name.c_str()) != 0 && errno != EEXIST)
     throw cannot_create(path);
 }

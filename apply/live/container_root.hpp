@@ -29,7 +29,7 @@ class ContainerRoot {
   // A character device that every user can open, in place of whatever has that name.
   void make_node(const std::string& path, dev_t number) const;
 
-  // Leaves anything of that name alone.
+  // Leaves anything of that name alone, except an empty file.
   void make_link(const std::string& path, const std::string& target) const;
 
   // The outermost of the runtime's mounts that lie inside a located folder.

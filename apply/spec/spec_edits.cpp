@@ -185,6 +185,7 @@ bool apply_plan(const Plan& plan, const LeaseHook* hook, Json& spec) {
   }
   for (const Node& node : plan.nodes) add_node(node, editor);
   for (const Mount& mount : plan.mounts) add_mount(mount, editor);
+  for (const LibraryLink& link : plan.library_links) add_mount(link.as_mount(), editor);
   if (hook != nullptr) add_hooks(*hook, text_member(spec, "ociVersion"), editor);
 
   const bool changed = !editor.steps().empty();

@@ -10,7 +10,7 @@
 #include "core/base/files.hpp"
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
-#include "core/discover/mounted_file.hpp"
+#include "core/discover/preload_file.hpp"
 
 namespace vnpu {
 

@@ -10,6 +10,7 @@
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
 #include "core/base/path_walk.hpp"
+#include "core/base/text.hpp"
 
 namespace vnpu {
 namespace {
@@ -74,6 +75,24 @@ UniqueFd RootDir::walk(const std::string& path) const {
     if (target[0] == '/') trail.clear();
   }
   return trail.empty() ? UniqueFd(::fcntl(root_.get(), F_DUPFD_CLOEXEC, 0)) : std::move(trail.back());
+}
+
+std::string RootDir::locate(const std::string& path) const {
+  std::string here = "/";
+  PathWalk steps(path);
+  for (std::size_t count = 0; const auto name = steps.next(); ++count) {
+    const UniqueFd directory = resolve(here);
+    std::array<char, PATH_MAX> target{};
+    const ssize_t length =
+        directory ? ::readlinkat(directory.get(), name->c_str(), target.data(), target.size()) : 0;
+    if (count == deepest_walk || (length > 0 && !steps.follow(std::string_view(target.data(), length)))) {
+      throw Error(fmt::format("cannot use {} in the container", quote(path)),
+                  "its links form a loop, or are too many", "correct the image", RefusalKind::bad_request);
+    }
+    if (length <= 0) here = clean_path(fmt::format("{}/{}", here, *name));
+    if (target[0] == '/') here = "/";
+  }
+  return here;
 }
 
 UniqueFd RootDir::open_regular(const std::string& path) const {

@@ -17,6 +17,10 @@ class RootDir {
   // An O_PATH descriptor of what the path leads to, or none with errno set.
   [[nodiscard]] UniqueFd resolve(const std::string& path) const;
 
+  // Where a path leads, as a path without links. Its end need not exist. The result only guides decisions:
+  // every use resolves it inside the root again, so a link that appears meanwhile cannot lead out.
+  [[nodiscard]] std::string locate(const std::string& path) const;
+
   // A regular file opened for reading; none if absent. A device or FIFO is refused without being opened.
   [[nodiscard]] UniqueFd open_regular(const std::string& path) const;
 

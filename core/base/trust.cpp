@@ -1,6 +1,10 @@
 #include "core/base/trust.hpp"
 
+#include <sys/xattr.h>
 #include <unistd.h>
+
+#include <algorithm>
+#include <array>
 
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
@@ -10,19 +14,40 @@
 namespace vnpu {
 namespace {
 
-void note_flaw(CheckedPath& found, const std::string& path, bool last, PathChecker::Owner owner) {
+// With an access control list, the group bits of the mode are the most that any entry allows.
+bool acl_lets_others_write(const std::string& path) {
+  struct Entry {
+    std::uint16_t tag, permissions;
+    std::uint32_t id;
+  };
+  struct Acl {
+    std::uint32_t version;
+    std::array<Entry, 32> entries;
+  } acl{};
+  constexpr std::uint16_t named_user = 0x02;
+  constexpr std::uint16_t named_group = 0x08;
+  if (::lgetxattr(path.c_str(), "system.posix_acl_access", &acl, sizeof acl) < 0)
+    return errno != ENODATA && errno != ENOTSUP;
+  return std::ranges::any_of(acl.entries, [](const Entry& entry) {
+    return (entry.tag == named_user || entry.tag == named_group) && entry.id != 0 &&
+           (entry.permissions & W_OK) != 0;
+  });
+}
+
+void note_flaw(CheckedPath& found, const std::string& path, bool last, bool owner_is_trusted) {
   const struct stat& status = found.status;
-  const bool is_link = S_ISLNK(status.st_mode);
-  const bool others_write =
-      (status.st_mode & S_IWOTH) != 0 || ((status.st_mode & S_IWGRP) != 0 && status.st_gid != 0);
-  // In a sticky folder such as /tmp, others cannot replace an entry of root's.
-  const bool protects_entries = !last && (status.st_mode & S_ISVTX) != 0;
-  if (status.st_uid != 0 && (owner == PathChecker::Owner::root || !last || is_link)) {
+  const bool group_writes = (status.st_mode & S_IWGRP) != 0;
+  // In a sticky directory such as /tmp, others cannot replace an entry of root's.
+  const bool mode_matters = !S_ISLNK(status.st_mode) && (last || (status.st_mode & S_ISVTX) == 0);
+  if (!owner_is_trusted) {
     found.flaw = fmt::format("{} belongs to uid {}", path, status.st_uid);
     found.fix = fmt::format("run 'chown -h root {}'", path);
-  } else if (others_write && !is_link && !protects_entries) {
+  } else if (mode_matters && ((status.st_mode & S_IWOTH) != 0 || (group_writes && status.st_gid != 0))) {
     found.flaw =
         fmt::format("{} has mode {:04o}, so others than root can change it", path, status.st_mode & 07777);
+    found.fix = fmt::format("run 'chmod go-w {}'", path);
+  } else if (mode_matters && group_writes && acl_lets_others_write(path)) {
+    found.flaw = fmt::format("{} has an access control list that lets others than root change it", path);
     found.fix = fmt::format("run 'chmod go-w {}'", path);
   }
 }
@@ -36,6 +61,10 @@ bool is_rootless() {
 }
 
 std::optional<CheckedPath> PathChecker::check(const std::string& path, Owner owner) {
+  return walk_to(path, owner, rootless_);
+}
+
+std::optional<CheckedPath> PathChecker::walk_to(const std::string& path, Owner owner, bool closed_is_absent) {
   CheckedPath found;
   PathWalk walk(path);
   while (const auto name = walk.next()) {
@@ -44,11 +73,19 @@ std::optional<CheckedPath> PathChecker::check(const std::string& path, Owner own
       found.resolved = here;
       continue;
     }
-    if (::lstat(here.c_str(), &found.status) != 0) return std::nullopt;
-    if (found.flaw.empty() && !rootless_) note_flaw(found, here, walk.done(), owner);
-    if (S_ISLNK(found.status.st_mode)) {
+    if (::lstat(here.c_str(), &found.status) != 0) {
+      if (errno == ENOENT || errno == ENOTDIR || (errno == EACCES && closed_is_absent)) return std::nullopt;
+      throw os_error("examine", here);
+    }
+    const bool is_link = S_ISLNK(found.status.st_mode);
+    const bool owner_is_trusted =
+        found.status.st_uid == 0 ||
+        (!is_link && (found.status.st_uid == trusted_user_ || (walk.done() && owner == Owner::anyone)));
+    if (found.flaw.empty() && !rootless_) note_flaw(found, here, walk.done(), owner_is_trusted);
+    if (is_link) {
       const auto target = read_link(here);
-      if (!target || !walk.follow(*target)) return std::nullopt;
+      if (!target) throw os_error("examine", here);
+      if (!walk.follow(*target)) throw os_error("examine", path, ELOOP);
       if (target->starts_with('/')) found.resolved.clear();
       continue;
     }
@@ -60,7 +97,7 @@ std::optional<CheckedPath> PathChecker::check(const std::string& path, Owner own
 }
 
 std::optional<std::string> PathChecker::read(const std::string& path, std::size_t limit) {
-  const auto found = check(path);
+  const auto found = walk_to(path, Owner::root, false);
   if (!found) return std::nullopt;
   if (!found->flaw.empty()) throw Error(fmt::format("cannot trust {}", path), found->flaw, found->fix);
   return read_file(found->resolved, limit);

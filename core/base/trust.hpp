@@ -26,14 +26,25 @@ class PathChecker {
   // Rootless, there is nothing to protect and root's files seem to be nobody's, so no path has a flaw.
   explicit PathChecker(bool rootless) : rootless_(rootless) {}
 
-  // Nothing if the path does not exist.
+  // A checker that also trusts this user as an owner of files and directories, though not of links.
+  [[nodiscard]] PathChecker also_trusting(uid_t user) const {
+    PathChecker wider = *this;
+    wider.trusted_user_ = user;
+    return wider;
+  }
+
+  // Returns nothing if the path does not exist, or if a rootless user may not look. Throws on other errors.
   [[nodiscard]] std::optional<CheckedPath> check(const std::string& path, Owner owner = Owner::root);
 
-  // The contents of a small host file that only root can change; nothing if it is absent.
+  // The contents of a small host file that only root can change, or nothing if it does not exist.
   [[nodiscard]] std::optional<std::string> read(const std::string& path, std::size_t limit);
 
  private:
+  [[nodiscard]] std::optional<CheckedPath> walk_to(const std::string& path, Owner owner,
+                                                   bool closed_is_absent);
+
   bool rootless_;
+  uid_t trusted_user_ = 0;
   std::set<std::string> safe_folders_;
 };
 

@@ -10,11 +10,6 @@
 // Atlas 200 and 500 boards have no /dev/hisi_hdc, and spread the driver's files over the system.
 namespace vnpu {
 
-// Whether the device nodes are those of a board. A server that has lost /dev/hisi_hdc looks the same.
-[[nodiscard]] inline bool has_nodes_of_board(const DeviceNodes& nodes) {
-  return nodes.is_310b() || !nodes.has("hisi_hdc");
-}
-
 // Whether only the driver's facts can tell a board from a server that has lost /dev/hisi_hdc.
 [[nodiscard]] inline bool may_have_lost_hdc_node(const DeviceNodes& nodes) {
   return !nodes.is_310b() && !nodes.has("hisi_hdc");

@@ -6,7 +6,6 @@
 
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
-#include "core/discover/board.hpp"
 #include "core/discover/mount_list.hpp"
 #include "core/driver/driver_install.hpp"
 
@@ -72,8 +71,8 @@ Error unknown_list(const std::string& name) {
           "in ASCEND_RUNTIME_MOUNTS choose from " + join(names), RefusalKind::bad_request};
 }
 
-std::vector<std::string> wanted_patterns(const Request& request, const Config& config,
-                                         const DeviceNodes& nodes, PathChecker& paths) {
+std::vector<std::string> wanted_patterns(const Request& request, const DeviceNodes& nodes,
+                                         PathChecker& paths) {
   std::vector<std::string> wanted;
   const auto append_list = [&](const std::string& name, const auto& without_file) {
     const auto list = read_mount_list(name, paths);
@@ -87,13 +86,12 @@ std::vector<std::string> wanted_patterns(const Request& request, const Config& c
   for (const std::string& name : request.mount_lists) {
     if (!append_list(name, vendor_base) && name != "base") throw unknown_list(name);
     if (name == "base") append(wanted, recipe_additions);
-    if (name == "base" && has_nodes_of_board(nodes)) append(wanted, board_files);
+    if (name == "base" && nodes.look_like_a_board()) append(wanted, board_files);
   }
   const bool unified_bus = nodes.has("uburma") || nodes.has("ummu");
   if (request.mount_unified_bus)
     append_list("ub_driver", std::span(unified_bus_files.data(), unified_bus ? unified_bus_files.size() : 0));
   append(wanted, topology_files);
-  append(wanted, config.add_mounts);
   return wanted;
 }
 
@@ -103,10 +101,22 @@ bool is_library(const std::string& path) {
          path.ends_with("/driver");
 }
 
+// `docker run -v` of a missing file leaves an empty directory of that name on the host.
+bool is_directory_in_place_of_file(const std::string& path, const CheckedPath& found) {
+  static constexpr std::array programs{"npu-smi",    "hccn_tool",     "slogd",    "dmp_daemon",
+                                       "urma_admin", "urma_perftest", "urma_ping"};
+  const std::string name = base_name(path);
+  const bool names_a_file = std::ranges::count(programs, name) != 0 || contains(name, ".so") ||
+                            std::ranges::any_of(std::array{".info", ".conf", ".cfg", ".json"},
+                                                [&](const char* end) { return name.ends_with(end); });
+  return names_a_file && S_ISDIR(found.status.st_mode) && list_directory(found.resolved).empty();
+}
+
 class MountCollector {
  public:
-  MountCollector(const Config& config, const std::string& driver_folder, PathChecker& paths)
-      : config_(config), prefix_(parent_path(driver_folder)), paths_(paths) {}
+  MountCollector(const Config& config, const Container& container, const std::string& driver_folder,
+                 PathChecker& paths)
+      : config_(config), container_(container), prefix_(parent_path(driver_folder)), paths_(paths) {}
 
   // Lists name the standard prefix. Under another one the files appear at both, because programs expect
   // the first and ascend_install.info points at the second.
@@ -117,14 +127,34 @@ class MountCollector {
       const std::string standard =
           moved ? fmt::format("{}{}", standard_prefix, path.substr(prefix_.size())) : path;
       if (is_dropped(standard) || is_dropped(path)) continue;
+      if (container_.mounts_over(standard) && container_.mounts_over(path)) continue;
       const auto source = safe_source(path);
       if (source) files_.mounts.push_back(read_only_bind(*source, standard));
       if (source && moved) files_.mounts.push_back(read_only_bind(*source, path));
     }
   }
 
+  // Drivers install npu-smi in either of two directories, and scripts call it in either.
+  void add_npu_smi_where_missing(const std::string& driver_folder) {
+    constexpr std::array places{"/usr/local/bin/npu-smi", "/usr/local/sbin/npu-smi"};
+    const auto mount_at = [&](const char* place) {
+      return std::ranges::find(files_.mounts, place, &Mount::destination);
+    };
+    for (const char* place : places) {
+      if (mount_at(place) != files_.mounts.end() || is_dropped(place) || container_.mounts_over(place))
+        continue;
+      for (const std::string& path :
+           {std::string(places[0]), std::string(places[1]), driver_folder + "/tools/npu-smi"}) {
+        const auto source = path == place || is_dropped(path) ? std::nullopt : safe_source(path);
+        if (!source) continue;
+        files_.mounts.push_back(read_only_bind(*source, place));
+        break;
+      }
+    }
+  }
+
   DriverFiles finish() {
-    // With '/' first in the order, a folder is directly followed by what lies in it.
+    // With '/' first in the order, a directory is directly followed by what lies in it.
     std::ranges::stable_sort(files_.mounts, {},
                              [](const Mount& mount) { return replace_all(mount.destination, "/", "\x01"); });
     std::vector<Mount> outermost;
@@ -146,33 +176,61 @@ class MountCollector {
                                [&](const std::string& dropped) { return is_within(path, dropped); });
   }
 
+  // The driver's own user owns some of its data files, which cannot redirect the mount, and on some hosts its
+  // programs.
+  std::optional<CheckedPath> check_optional_file(const std::string& path) {
+    try {
+      auto found = paths_.check(path, PathChecker::Owner::anyone);
+      const bool is_program = found && S_ISREG(found->status.st_mode) && (found->status.st_mode & 0111) != 0;
+      if (is_program && found->status.st_uid != 0 && found->status.st_uid != find_driver_user())
+        return paths_.check(path);
+      return found;
+    } catch (const Error& error) {
+      leave_out(path, error.refusal().cause, error.fix());
+      return std::nullopt;
+    }
+  }
+
+  void leave_out(const std::string& path, const std::string& cause, const std::string& fix) {
+    const Advice advice{fmt::format("left out {}: {}", path, cause), fix};
+    if (std::ranges::count(files_.left_out, advice) == 0) files_.left_out.push_back(advice);
+  }
+
   std::optional<std::string> safe_source(const std::string& path) {
     const bool library = is_library(path);
-    // The driver's own user owns some of its data files, which cannot redirect the mount.
-    const auto found = paths_.check(path, library ? PathChecker::Owner::root : PathChecker::Owner::anyone);
-    if (!found || !(S_ISREG(found->status.st_mode) || S_ISDIR(found->status.st_mode))) return std::nullopt;
-    if (found->flaw.empty()) return found->resolved;
+    const auto found = library ? paths_.check(path) : check_optional_file(path);
+    if (!found || !(S_ISREG(found->status.st_mode) || S_ISDIR(found->status.st_mode)) ||
+        is_directory_in_place_of_file(path, *found))
+      return std::nullopt;
+    if (found->flaw.empty()) {
+      if (S_ISDIR(found->status.st_mode)) files_.directories.insert(found->resolved);
+      return found->resolved;
+    }
     if (library) throw Error("cannot mount " + path, found->flaw, found->fix);
-    files_.left_out.push_back({fmt::format("left out {}: {}", path, found->flaw), found->fix});
+    leave_out(path, found->flaw, found->fix);
     return std::nullopt;
   }
 
   const Config& config_;
+  const Container& container_;
   std::string prefix_;
   PathChecker& paths_;
   DriverFiles files_;
 };
 
-std::vector<DriverLibrary> find_driver_libraries(const std::string& driver_folder, PathChecker& paths) {
+std::vector<DriverLibrary> find_driver_libraries(const Container& container, const std::string& driver_folder,
+                                                 PathChecker& paths) {
   std::vector<DriverLibrary> libraries;
   for (const char* part : {"lib64/common", "lib64/driver"}) {
     for (const std::string& name : list_directory(fmt::format("{}/{}", driver_folder, part))) {
       if (!name.starts_with("lib") || !contains(name, ".so")) continue;
       const auto library = paths.check(fmt::format("{}/{}/{}", driver_folder, part, name));
       if (!library || !S_ISREG(library->status.st_mode)) continue;
+      const std::string path = fmt::format("{}/{}/{}", standard_driver_folder, part, name);
+      if (!library->flaw.empty() && container.mounts_over(path)) continue;
       if (!library->flaw.empty())
         throw Error("cannot mount " + library->resolved, library->flaw, library->fix);
-      libraries.push_back({library->resolved, fmt::format("{}/{}/{}", standard_driver_folder, part, name)});
+      libraries.push_back({library->resolved, path});
     }
   }
   return libraries;
@@ -189,14 +247,18 @@ std::vector<std::string> driver_library_path(const std::string& driver_folder) {
 }
 
 DriverFiles find_driver_files(const Request& request, const Config& config, const std::string& driver_folder,
-                              const DeviceNodes& nodes, PathChecker& paths) {
-  MountCollector collector(config, driver_folder, paths);
+                              const DeviceNodes& nodes, PathChecker& paths, const Container& container) {
+  PathChecker driver_paths = checker_for_driver(paths, nodes);
+  MountCollector collector(config, container, driver_folder, driver_paths);
   if (request.mount_driver) {
-    for (const std::string& pattern : wanted_patterns(request, config, nodes, paths)) collector.add(pattern);
+    for (const std::string& pattern : wanted_patterns(request, nodes, paths)) collector.add(pattern);
+    if (std::ranges::count(request.mount_lists, "base") != 0)
+      collector.add_npu_smi_where_missing(driver_folder);
   }
+  for (const std::string& pattern : config.add_mounts) collector.add(pattern);
   DriverFiles files = collector.finish();
   files.library_directories = driver_library_path(driver_folder);
-  if (request.mount_driver) files.libraries = find_driver_libraries(driver_folder, paths);
+  if (request.mount_driver) files.libraries = find_driver_libraries(container, driver_folder, driver_paths);
   return files;
 }
 

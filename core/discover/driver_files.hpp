@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,15 +24,17 @@ struct DriverFiles {
   std::vector<Mount> mounts;                     // By destination.
   std::vector<std::string> library_directories;  // In the container.
   std::vector<DriverLibrary> libraries;
-  std::vector<Advice> left_out;  // Optional files that others than root could change.
+  std::set<std::string> directories;  // The sources of those mounts that are directories.
+  std::vector<Advice> left_out;       // Optional files that others than root could change.
 };
 
 // Looks at the host only: the defaults, the lists that the request picks by name, and the configuration.
+// A path that the container mounts by itself is not ours to judge.
 [[nodiscard]] DriverFiles find_driver_files(const Request& request, const Config& config,
                                             const std::string& driver_folder, const DeviceNodes& nodes,
-                                            PathChecker& paths);
+                                            PathChecker& paths, const Container& container = {});
 
-// The driver's library folders as a container sees them.
+// The driver's library directories as a container sees them.
 [[nodiscard]] std::vector<std::string> driver_library_path(const std::string& driver_folder);
 
 // The driver's directory on this host. Throws if the request needs a driver and there is no sign of one.

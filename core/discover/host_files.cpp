@@ -8,11 +8,11 @@ namespace vnpu {
 
 HostFiles find_host_files(const Container& container, const Request& request, const Config& config,
                           const DriverLocation& driver, PathChecker& paths) {
-  HostFiles files{.driver = find_driver_files(request, config, driver.folder, driver.nodes, paths),
+  HostFiles files{.driver = find_driver_files(request, config, driver.folder, driver.nodes, paths, container),
                   .control_nodes = find_control_nodes(driver.dev_folder, driver.nodes),
                   .chips = driver.nodes.chips,
-                  .engine_sockets = find_engine_sockets(request),
-                  .image = find_image_facts(container)};
+                  .engine_sockets = find_engine_sockets(request)};
+  files.image = find_image_facts(container, files.driver);
   if (request.needs_limiter()) files.limiter = find_limiter_inputs(container);
   return files;
 }

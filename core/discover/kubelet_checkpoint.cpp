@@ -5,6 +5,7 @@
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
 #include "core/base/json.hpp"
+#include "core/request/request.hpp"
 
 namespace vnpu {
 namespace {
@@ -63,24 +64,50 @@ void add_response(const std::string& bytes, PluginGrant& grant) {
     } else if (tag == mounts) {
       grant.mounts.push_back({.source = std::move(second), .destination = clean_path(first), .type = "bind"});
     } else {
-      (tag == envs ? grant.env : grant.annotations).emplace(std::move(first), std::move(second));
+      const auto [entry, is_new] = (tag == envs ? grant.env : grant.annotations).emplace(first, second);
+      grant.names_devices_twice |= !is_new && first == devices_variable && entry->second != second;
     }
   }
 }
 
+void add_answer(const Json& entry, PluginGrant& grant) {
+  try {
+    add_response(decode_base64(text_member(entry, "AllocResp")), grant);
+  } catch (const protozero::exception&) {
+    throw damaged_checkpoint();
+  }
+}
+
+// Up to Kubernetes 1.19 the ids are a list. Since then there is a list for each NUMA node.
+void add_device_ids(const Json& ids, std::vector<std::string>& found) {
+  for (const Json& item : ids) {
+    if (item.is_string()) found.push_back(item.get<std::string>());
+    if (item.is_array()) add_device_ids(item, found);
+  }
+}
+
 }  // namespace
+
+std::vector<CheckpointEntry> parse_kubelet_checkpoint(std::string_view checkpoint) {
+  const Json file = parse_json(checkpoint, checkpoint_name);
+  std::vector<CheckpointEntry> entries;
+  for (const Json& item : member(member(file, "Data"), "PodDeviceEntries")) {
+    CheckpointEntry entry{text_member(item, "PodUID"), text_member(item, "ContainerName"),
+                          text_member(item, "ResourceName")};
+    add_device_ids(member(item, "DeviceIDs"), entry.device_ids);
+    add_answer(item, entry.answer);
+    entries.push_back(std::move(entry));
+  }
+  return entries;
+}
 
 PluginGrant find_plugin_grant(std::string_view checkpoint, const std::string& pod_uid,
                               const std::string& container_name) {
   const Json file = parse_json(checkpoint, checkpoint_name);
   PluginGrant grant;
   for (const Json& entry : member(member(file, "Data"), "PodDeviceEntries")) {
-    if (member(entry, "PodUID") != pod_uid || member(entry, "ContainerName") != container_name) continue;
-    try {
-      add_response(decode_base64(text_member(entry, "AllocResp")), grant);
-    } catch (const protozero::exception&) {
-      throw damaged_checkpoint();
-    }
+    if (member(entry, "PodUID") == pod_uid && member(entry, "ContainerName") == container_name)
+      add_answer(entry, grant);
   }
   return grant;
 }

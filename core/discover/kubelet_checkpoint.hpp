@@ -17,7 +17,19 @@ struct PluginGrant {
   StringMap annotations;
   std::vector<std::string> host_devices;
   std::vector<Mount> mounts;
+  bool names_devices_twice = false;  // Two plugins set ASCEND_VISIBLE_DEVICES, to different values.
 };
+
+// One resource that kubelet gave to one container.
+struct CheckpointEntry {
+  std::string pod_uid;
+  std::string container;
+  std::string resource;
+  std::vector<std::string> device_ids;
+  PluginGrant answer;
+};
+
+[[nodiscard]] std::vector<CheckpointEntry> parse_kubelet_checkpoint(std::string_view checkpoint);
 
 // Looks a container up in the text of kubelet's device checkpoint. Empty if it was granted nothing.
 [[nodiscard]] PluginGrant find_plugin_grant(std::string_view checkpoint, const std::string& pod_uid,

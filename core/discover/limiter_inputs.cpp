@@ -9,8 +9,6 @@
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
 #include "core/base/install.hpp"
-#include "core/base/root_dir.hpp"
-#include "core/discover/mounted_file.hpp"
 
 namespace vnpu {
 namespace {
@@ -45,13 +43,6 @@ std::string read_limiter(const char* path_inside) {
   return std::move(*bytes);
 }
 
-// From the user's mounts if one covers the file, or else from the image.
-std::string read_earlier_preload(const Container& container) {
-  if (container.mounts_over(preload_file)) return read_mounted_preload(container);
-  if (container.rootfs.empty()) return "";
-  return RootDir(container.rootfs).read(preload_file, max_preload_bytes).value_or("");
-}
-
 }  // namespace
 
 LimiterInputs find_limiter_inputs(const Container& container) {
@@ -63,7 +54,7 @@ LimiterInputs find_limiter_inputs(const Container& container) {
   }
   return {.memory_library = read_limiter(container_layout::memory_library),
           .compute_library = read_limiter(container_layout::compute_library),
-          .earlier_preload = read_earlier_preload(container)};
+          .earlier_preload = find_earlier_preload(container)};
 }
 
 }  // namespace vnpu

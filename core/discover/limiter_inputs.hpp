@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/oci/container.hpp"
+#include "core/discover/preload_file.hpp"
 
 namespace vnpu {
 
@@ -10,7 +10,7 @@ namespace vnpu {
 struct LimiterInputs {
   std::string memory_library;  // The library's bytes.
   std::string compute_library;
-  std::string earlier_preload;  // The /etc/ld.so.preload that the container would have had.
+  EarlierPreload earlier_preload;
 };
 
 // Reads and checks the libraries, since the loader merely warns of a preload that it cannot load.

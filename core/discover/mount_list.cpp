@@ -27,7 +27,7 @@ std::vector<std::string> parse_mount_list(std::string_view text, std::string_vie
                   "write one full path on each line");
     }
     if (paths.size() == max_list_paths)
-      throw Error(what, fmt::format("it has more than {} paths", max_list_paths), "list folders instead");
+      throw Error(what, fmt::format("it has more than {} paths", max_list_paths), "list directories instead");
     paths.push_back(clean_path(line));
   }
   return paths;
@@ -35,6 +35,9 @@ std::vector<std::string> parse_mount_list(std::string_view text, std::string_vie
 
 std::optional<std::vector<std::string>> read_mount_list(const std::string& name, PathChecker& paths) {
   const std::string file = fmt::format("{}/{}.list", mount_list_folder, name);
+  // The vendor's installer closes the directory to other users, and a rootless container then gets the
+  // defaults.
+  if (!paths.check(file)) return std::nullopt;
   const auto text = paths.read(file, max_list_bytes);
   if (!text) return std::nullopt;
   return parse_mount_list(*text, file);
@@ -49,7 +52,7 @@ std::vector<std::string> expand_pattern(const std::string& pattern) {
   if (!folder || ::glob(pattern.c_str(), 0, nullptr, &found) != 0) return {};
   if (found.gl_pathc > max_list_paths) {
     throw Error("cannot mount " + quote(pattern),
-                fmt::format("it matches more than {} paths", max_list_paths), "list their folder instead");
+                fmt::format("it matches more than {} paths", max_list_paths), "list their directory instead");
   }
   std::vector<std::string> matches;
   for (const char* match : std::span(found.gl_pathv, found.gl_pathc)) {

@@ -1,52 +1,77 @@
 #include "core/discover/read_request.hpp"
 
+#include <sys/sysmacros.h>
+
 #include <algorithm>
 
 #include "core/base/files.hpp"
 #include "core/base/root_dir.hpp"
 #include "core/base/text.hpp"
-#include "core/discover/mounted_file.hpp"
+#include "core/discover/preload_file.hpp"
+#include "core/driver/device_nodes.hpp"
+#include "core/request/spelling.hpp"
 
 namespace vnpu {
 namespace {
 
 constexpr std::size_t max_npu_info_bytes = 16 << 10;
 
-bool preloads(const std::string& text, const std::string& library) {
-  return std::ranges::any_of(split(text, "\n"), [&](std::string_view line) {
-    return std::ranges::any_of(split(line.substr(0, line.find('#')), " \t:"),
-                               [&](std::string_view entry) { return entry == library; });
-  });
-}
-
-// A limiter is in force only with both its library and a preload file that names it.
-bool limiter_is_mounted(const Container& container, const std::string& library) {
-  try {
-    return preloads(read_mounted_preload(container), library) && open_mounted_file(container, library);
-  } catch (const Error&) {
-    return false;  // Engines put a folder where a mount's source is missing.
+// People give one chip's device node another chip's name, so only its number tells which chip it is.
+std::vector<OwnDevice> find_own_devices(const Container& container, const std::string& dev_folder) {
+  std::vector<SpecDevice> given = container.char_devices;
+  for (const Mount& mount : container.mounts) {
+    const auto source =
+        mount.is_bind() && is_within(mount.source, dev_folder) ? stat_path(mount.source) : std::nullopt;
+    if (source && S_ISCHR(source->st_mode))
+      given.push_back({mount.destination, major(source->st_rdev), minor(source->st_rdev)});
   }
-}
+  // Engines give every container rules for /dev/null, terminals and the like, whose majors are fixed.
+  const auto could_be_a_chip = [](const DeviceRule& rule) { return rule.major > 10 && rule.major != 136; };
+  if (given.empty() && !container.privileged && std::ranges::none_of(container.device_rules, could_be_a_chip))
+    return {};
 
-std::optional<std::string> read_npu_info(const Container& container) {
-  if (const Mount* file = container.mount_at(npu_info_file); file != nullptr && file->is_bind()) {
-    return RootDir("/").read(file->source, max_npu_info_bytes);
+  const DeviceNodes nodes = list_device_nodes(dev_folder);
+  std::vector<int> ids = nodes.chips;
+  ids.insert(ids.end(), nodes.slices.begin(), nodes.slices.end());
+  std::vector<OwnDevice> own;
+  for (const int id : ids) {
+    const auto node = stat_path(fmt::format("{}/{}", dev_folder, node_name(id)));
+    if (!node || !S_ISCHR(node->st_mode)) continue;
+    const bool allowed =
+        container.privileged || std::ranges::any_of(container.device_rules, [&](const DeviceRule& rule) {
+          return makedev(rule.major, rule.minor.value_or(minor(node->st_rdev))) == node->st_rdev;
+        });
+    const std::size_t before = own.size();
+    for (const SpecDevice& device : given) {
+      if (makedev(device.major, device.minor) == node->st_rdev) own.push_back({id, device.path, allowed});
+    }
+    if (allowed && own.size() == before) own.push_back({.id = id});
   }
-  const Mount* folder = container.mount_at(parent_path(npu_info_file));
-  if (folder == nullptr || !folder->is_bind()) return std::nullopt;
-  return RootDir(folder->source).read(base_name(npu_info_file), max_npu_info_bytes);
+  return own;
 }
 
 }  // namespace
 
-RequestFacts find_request_facts(const Container& container) {
-  return {.npu_info = read_npu_info(container),
-          .hami_limiter_loads = limiter_is_mounted(container, hami_limiter_file),
-          .vcann_limiter_loads = limiter_is_mounted(container, vcann_limiter_file)};
+std::optional<std::string> read_npu_info(const Container& container) {
+  const Mount* mount = container.mount_holding(npu_info_file);
+  if (mount == nullptr || !mount->is_bind()) return std::nullopt;
+  if (mount->destination == npu_info_file) return RootDir("/").read(mount->source, max_npu_info_bytes);
+  if (mount->destination != parent_path(npu_info_file)) return std::nullopt;
+  return RootDir(mount->source).read(base_name(npu_info_file), max_npu_info_bytes);
+}
+
+RequestFacts find_request_facts(const Container& container, const std::string& dev_folder) {
+  RequestFacts facts{.own_devices = find_own_devices(container, dev_folder)};
+  if (facts.own_devices.empty() && !names_devices(container)) return facts;
+  facts.npu_info = read_npu_info(container);
+  facts.hami_limiter_loads = mounts_preloaded_library(container, hami_limiter_file);
+  facts.vcann_limiter_loads = mounts_preloaded_library(container, vcann_limiter_file);
+  return facts;
 }
 
 Request read_request(const Container& container) {
-  return parse_request(container, names_devices(container) ? find_request_facts(container) : RequestFacts());
+  const bool needs_facts = names_devices(container) || container.pod || may_ask_for_limits(container);
+  return parse_request(container, needs_facts ? find_request_facts(container) : RequestFacts());
 }
 
 }  // namespace vnpu

@@ -21,6 +21,8 @@ struct DeviceNodes {
   [[nodiscard]] std::vector<int> slices_of(int chip) const;
   // A system-on-chip board of the 310B family, which has nodes and host files of its own.
   [[nodiscard]] bool is_310b() const;
+  // Atlas 200 and 500 boards have no /dev/hisi_hdc. A server that has lost that node looks the same.
+  [[nodiscard]] bool look_like_a_board() const { return is_310b() || !has("hisi_hdc"); }
 };
 
 [[nodiscard]] DeviceNodes list_device_nodes(const std::string& folder);

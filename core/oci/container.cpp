@@ -12,6 +12,10 @@ bool Mount::is_bind() const {
          });
 }
 
+std::string Mount::source_of(const std::string& path) const {
+  return clean_path(source + "/" + path.substr(destination.size()));
+}
+
 // The bind is not recursive, because "ro" would not reach the mounts below it.
 Mount read_only_bind(std::string source, std::string destination) {
   return {std::move(source), std::move(destination), "bind", {"bind", "ro", "nosuid", "nodev", "rprivate"}};
@@ -23,9 +27,13 @@ const Mount* Container::mount_at(const std::string& path) const {
   return last == mounts.rend() ? nullptr : &*last;
 }
 
-bool Container::mounts_over(const std::string& path) const {
-  return std::ranges::any_of(mounts, [&](const Mount& mount) { return is_within(path, mount.destination); });
+const Mount* Container::mount_holding(const std::string& path) const {
+  const auto last = std::find_if(mounts.rbegin(), mounts.rend(),
+                                 [&](const Mount& mount) { return is_within(path, mount.destination); });
+  return last == mounts.rend() ? nullptr : &*last;
 }
+
+bool Container::mounts_over(const std::string& path) const { return mount_holding(path) != nullptr; }
 
 bool Container::binds_dev() const {
   const Mount* dev = mount_at("/dev");

@@ -16,6 +16,8 @@ struct Mount {
   std::vector<std::string> options;
 
   [[nodiscard]] bool is_bind() const;
+  // For a bind mount, the host path of something at or below its destination.
+  [[nodiscard]] std::string source_of(const std::string& path) const;
   bool operator==(const Mount&) const = default;
 };
 
@@ -29,6 +31,19 @@ struct Pod {
   std::string container;
 
   bool operator==(const Pod&) const = default;
+};
+
+// A character device that the spec has the runtime make.
+struct SpecDevice {
+  std::string path;
+  unsigned major = 0;
+  unsigned minor = 0;
+};
+
+// A rule of the device cgroup that allows character devices of one major number to be opened.
+struct DeviceRule {
+  unsigned major = 0;
+  std::optional<unsigned> minor;  // Without one, the rule covers every minor number.
 };
 
 // What we need to know of a container, as plain values. Its variables and annotations are hostile.
@@ -48,9 +63,13 @@ struct Container {
   bool runs_as_root = true;
   bool user_namespace = false;
   bool own_pid_namespace = true;
+  std::vector<SpecDevice> char_devices;
+  std::vector<DeviceRule> device_rules;
 
   // The mount that is in effect at exactly this path.
   [[nodiscard]] const Mount* mount_at(const std::string& path) const;
+  // The mount that is in effect at this path, which may be that of a directory above it.
+  [[nodiscard]] const Mount* mount_holding(const std::string& path) const;
   // Whether a mount lies on this path or on a folder above it.
   [[nodiscard]] bool mounts_over(const std::string& path) const;
   // Whether /dev is the user's bind mount, with whatever nodes that holds.

@@ -6,25 +6,47 @@
 #include "core/base/text.hpp"
 
 namespace vnpu {
+namespace {
+
+// CANN ships stubs of the driver's libraries and of its own for linking. They fail every call.
+bool holds_stub_libraries(const std::string& directory) {
+  const std::string path = clean_path(directory) + "/";
+  return contains(path, "/devlib/") || (contains(path, "/Ascend/") && contains(path, "/stub/"));
+}
+
+// An empty entry means the working directory, so those of the image are kept and none is added.
+std::vector<std::string> entries_of(const std::string& path) {
+  std::vector<std::string> entries;
+  for (std::size_t start = 0; !path.empty() && start <= path.size(); start += entries.back().size() + 1)
+    entries.push_back(path.substr(start, path.find(':', start) - start));
+  return entries;
+}
+
+std::string edited_library_path(const std::string& current, const EnvironmentEdits& edits) {
+  const std::vector<std::string> listed = entries_of(current);
+  std::vector<std::string> entries;
+  const auto add_missing = [&](const std::vector<std::string>& wanted) {
+    for (const std::string& directory : wanted) {
+      if (std::ranges::none_of(listed,
+                               [&](const std::string& entry) { return clean_path(entry) == directory; }))
+        entries.push_back(directory);
+    }
+  };
+  add_missing(edits.library_path_front);
+  entries.insert(entries.end(), listed.begin(), listed.end());
+  add_missing(edits.library_path_back);
+  std::stable_partition(entries.begin(), entries.end(),
+                        [](const std::string& entry) { return !holds_stub_libraries(entry); });
+  return join(entries, ":");
+}
+
+}  // namespace
 
 StringMap EnvironmentEdits::changes_to(const StringMap& env) const {
   constexpr const char* library_path = "LD_LIBRARY_PATH";
-  const std::string current = value_in(env, library_path);
-  const auto listed = split(current, ":");
-  std::vector<std::string> folders;
-  const auto add_missing = [&](const std::vector<std::string>& wanted) {
-    for (const std::string& folder : wanted) {
-      if (std::ranges::none_of(listed, [&](std::string_view item) { return clean_path(item) == folder; }))
-        folders.push_back(folder);
-    }
-  };
-  add_missing(library_path_front);
-  // An empty entry would mean the working directory.
-  if (!current.empty()) folders.push_back(current);
-  add_missing(library_path_back);
-
   StringMap changes = set;
-  changes[library_path] = join(folders, ":");
+  if (!library_path_front.empty() || !library_path_back.empty())
+    changes[library_path] = edited_library_path(value_in(env, library_path), *this);
   std::erase_if(changes, [&](const auto& change) { return value_in(env, change.first) == change.second; });
   return changes;
 }

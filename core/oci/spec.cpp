@@ -69,11 +69,41 @@ std::optional<Pod> find_pod(const StringMap& annotations) {
   return std::nullopt;
 }
 
+// Podman has no Kubernetes pods, and copies annotations from the image's manifest, which could make one up.
+// The manifest can also overwrite Podman's own mark. It cannot change where Podman keeps .containerenv: with
+// the container itself, while CRI-O keeps it with the pod's sandbox.
+bool is_run_by_podman(const Container& container) {
+  const Mount* marker = container.mount_at("/run/.containerenv");
+  return value_in(container.annotations, "io.container.manager") == "libpod" ||
+         (marker != nullptr &&
+          marker->source.ends_with(fmt::format("/{}/userdata/.containerenv", container.id)));
+}
+
 bool is_sandbox(const StringMap& annotations) {
-  // Old Podman marks ordinary containers with CRI-O's word too.
   return value_in(annotations, "io.kubernetes.cri.container-type") == "sandbox" ||
-         (value_in(annotations, "io.kubernetes.cri-o.ContainerType") == "sandbox" &&
-          value_in(annotations, "io.container.manager") != "libpod");
+         value_in(annotations, "io.kubernetes.cri-o.ContainerType") == "sandbox";
+}
+
+std::optional<unsigned> device_number(const Json& entry, const char* key) {
+  const Json& number = member(entry, key);
+  if (!number.is_number_integer() || number < 0) return std::nullopt;
+  return number.get<unsigned>();
+}
+
+void read_devices(const Json& linux_section, Container& container) {
+  for (const Json& device : member(linux_section, "devices")) {
+    container.device_paths.push_back(clean_path(text_member(device, "path")));
+    const auto major = device_number(device, "major");
+    if (major && text_member(device, "type") != "b")
+      container.char_devices.push_back(
+          {container.device_paths.back(), *major, device_number(device, "minor").value_or(0)});
+  }
+  for (const Json& rule : member(member(linux_section, "resources"), "devices")) {
+    const auto major = device_number(rule, "major");
+    if (major && member(rule, "allow") == true && text_member(rule, "type") != "b" &&
+        text_member(rule, "access") != "m")
+      container.device_rules.push_back({*major, device_number(rule, "minor")});
+  }
 }
 
 void read_namespaces(const Json& namespaces, Container& container) {
@@ -90,7 +120,7 @@ void read_namespaces(const Json& namespaces, Container& container) {
 Json read_spec(const std::string& path) {
   const auto text = read_file(path, max_spec_bytes);
   if (!text)
-    throw Error("cannot read " + path, "it does not exist", "name the bundle's folder with --bundle");
+    throw Error("cannot read " + path, "it does not exist", "name the bundle's directory with --bundle");
   Json spec = parse_json(*text, path);
   if (!spec.is_object())
     throw Error("cannot read " + path, "it is no JSON object", "make one with 'runc spec'");
@@ -112,13 +142,13 @@ Container describe_container(const Json& spec, const std::string& id, const std:
     if (value.is_string()) container.annotations[key] = value.get<std::string>();
   }
   for (const Json& entry : member(spec, "mounts")) container.mounts.push_back(read_mount(entry, bundle));
-  for (const Json& device : member(member(spec, "linux"), "devices")) {
-    container.device_paths.push_back(clean_path(text_member(device, "path")));
-  }
+  read_devices(member(spec, "linux"), container);
   container.rootfs = from_bundle(text_member(member(spec, "root"), "path"), bundle);
   container.mount_label = text_member(member(spec, "linux"), "mountLabel");
-  container.pod = find_pod(container.annotations);
-  container.sandbox = is_sandbox(container.annotations);
+  if (!is_run_by_podman(container)) {
+    container.pod = find_pod(container.annotations);
+    container.sandbox = is_sandbox(container.annotations);
+  }
   read_namespaces(member(member(spec, "linux"), "namespaces"), container);
   read_privileges(spec, container);
   return container;

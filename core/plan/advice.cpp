@@ -58,8 +58,12 @@ std::vector<int> visible_devices(const Container& container, const std::vector<i
 
 std::vector<Advice> advise(const Container& container, const std::vector<int>& granted,
                            const std::vector<int>& host_chips) {
+  return advise_on_visible(container, granted, visible_devices(container, granted, host_chips));
+}
+
+std::vector<Advice> advise_on_visible(const Container& container, const std::vector<int>& granted,
+                                      const std::vector<int>& visible) {
   std::vector<Advice> warnings;
-  const std::vector<int> visible = visible_devices(container, granted, host_chips);
   const std::string indices = value_in(container.env, runtime_devices_variable);
   if (visible.size() > granted.size() && trim(indices).empty()) {
     warnings.push_back(

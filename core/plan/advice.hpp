@@ -29,6 +29,12 @@ struct IndexMistake {
 [[nodiscard]] std::vector<int> visible_devices(const Container& container, const std::vector<int>& granted,
                                                const std::vector<int>& host_chips);
 
+// `visible` holds the ids of all chips and slices that the container will see.
+[[nodiscard]] std::vector<Advice> advise_on_visible(const Container& container,
+                                                    const std::vector<int>& granted,
+                                                    const std::vector<int>& visible);
+
+// The same for a running container, whose own devices are known by name only.
 [[nodiscard]] std::vector<Advice> advise(const Container& container, const std::vector<int>& granted,
                                          const std::vector<int>& host_chips);
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "abi/container_layout.hpp"
-#include "core/discover/mounted_file.hpp"
 
 namespace vnpu {
 
@@ -53,7 +52,12 @@ void plan_limiter(const std::vector<GrantedDevice>& devices, bool memory_by_sche
         return device.compute_percent != 0 || device.weight != 0;
       }))
     add_library(container_layout::compute_library, inputs.compute_library);
-  add_text(lease_folder + "/ld.so.preload", preload + inputs.earlier_preload, 0444);
+  add_text(lease_folder + "/ld.so.preload", preload + inputs.earlier_preload.text, 0444);
+  if (inputs.earlier_preload.is_private) {
+    plan.advice.push_back(
+        {"the entries of its /etc/ld.so.preload were left out, because not every user may read that file",
+         "give the file mode 0644"});
+  }
 
   plan.mounts.push_back(read_only_bind(on_host(container_layout::folder), container_layout::folder));
   // Hardened hosts mount /var noexec, and the loader would then skip the library with a mere warning.

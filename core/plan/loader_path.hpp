@@ -11,8 +11,7 @@ namespace vnpu {
 
 void add_library_path(const DriverFiles& driver, EnvironmentEdits& edits);
 
-// Links only to those libraries that `mounts` bring into the container.
-[[nodiscard]] std::vector<LibraryLink> plan_library_links(const Container& container, const HostFiles& files,
-                                                          const std::vector<Mount>& mounts);
+// Adds links to those libraries that the plan's mounts or the user's own bring from the host.
+void plan_library_links(const Container& container, const HostFiles& files, Plan& plan);
 
 }  // namespace vnpu

@@ -3,7 +3,9 @@
 #include <sys/sysmacros.h>
 
 #include <algorithm>
+#include <set>
 
+#include "abi/container_layout.hpp"
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
 #include "core/driver/ids.hpp"
@@ -48,10 +50,63 @@ void plan_node(const HostNode& node, const Container& container, const PlanMode&
                         .allow = !container.privileged && !rootless});
 }
 
-void plan_mounts(const std::vector<Mount>& mounts, const Container& container, Plan& plan) {
-  for (const Mount& mount : mounts) {
-    if (!container.mounts_over(mount.destination)) plan.mounts.push_back(mount);
+// Returns whether the container has the device already, under the name of some chip.
+bool has_own_node(int id, const HostNode& node, const Request& request) {
+  for (const OwnDevice& own : request.own_devices) {
+    if (own.path != node.path || own.id == id) continue;
+    throw bad_request(
+        fmt::format("cannot attach {}", node.host_path),
+        fmt::format("the container's own {} is the host's /dev/{}", own.path, node_name(own.id)),
+        fmt::format("drop that --device or -v, or set {} to {}", devices_variable, own.id));
   }
+  return std::ranges::any_of(request.own_devices, [&](const OwnDevice& own) {
+    return own.id == id && own.allowed && own.path.starts_with("/dev/davinci") && device_id_of(own.path);
+  });
+}
+
+// The runtime would fail on a mount whose place in the image is of the other kind.
+std::vector<Mount> mounts_that_fit(const Container& container, const HostFiles& files, Plan& plan) {
+  std::vector<Mount> mounts;
+  for (const Mount& mount : files.driver.mounts) {
+    if (container.mounts_over(mount.destination)) continue;
+    if (!files.image || !files.image->taken_paths.contains(mount.destination)) {
+      mounts.push_back(mount);
+      continue;
+    }
+    const std::string cause = files.driver.directories.contains(mount.source)
+                                  ? "the image has a file where that directory belongs"
+                                  : "the image has a directory there, or a file on the way";
+    const auto lies_in_mount = [&](const std::string& path) { return is_within(path, mount.destination); };
+    if (std::ranges::any_of(files.driver.library_directories, lies_in_mount))
+      throw bad_request("cannot mount " + mount.destination, cause, "remove it from the image");
+    plan.advice.push_back(
+        {fmt::format("left out {}: {}", mount.destination, cause), "remove it from the image"});
+  }
+  return mounts;
+}
+
+// Where /etc/ld.so.preload can be replaced under our mount, the environment names the libraries too. musl's
+// loader ignores the file, and would refuse to run anything with our libraries in the variable.
+void add_preload_variable(const Container& container, const Request& request, const HostFiles& files,
+                          EnvironmentEdits& edits) {
+  if (!files.limiter || !files.limiter->earlier_preload.is_replaceable ||
+      (files.image && files.image->uses_musl))
+    return;
+  std::vector<std::string> libraries;
+  // Sanitizers must come first, so the container's own entries do.
+  if (const std::string own = value_in(container.env, "LD_PRELOAD"); !own.empty()) libraries.push_back(own);
+  if (request.limits_memory()) libraries.emplace_back(container_layout::memory_library);
+  if (request.compute_percent != 0 || request.shares_by_weight())
+    libraries.emplace_back(container_layout::compute_library);
+  edits.set["LD_PRELOAD"] = join(libraries, ":");
+}
+
+std::vector<int> ids_in_sight(const Container& container, const Request& request, const HostFiles& files,
+                              const std::vector<int>& granted) {
+  if (container.privileged) return files.chips;
+  std::set<int> ids(granted.begin(), granted.end());
+  for (const OwnDevice& own : request.own_devices) ids.insert(own.id);
+  return {ids.begin(), ids.end()};
 }
 
 void plan_limits(const Request& request, const std::vector<GrantedDevice>& devices, const HostFiles& files,
@@ -83,7 +138,9 @@ EnvironmentEdits runtime_marker() { return {.set = {{"ASCEND_DOCKER_RUNTIME", "T
 
 Plan plan_without_npu(const Container& container, const std::vector<Mount>& engine_sockets) {
   Plan plan{.environment = runtime_marker()};
-  plan_mounts(engine_sockets, container, plan);
+  for (const Mount& mount : engine_sockets) {
+    if (!container.mounts_over(mount.destination)) plan.mounts.push_back(mount);
+  }
   return plan;
 }
 
@@ -91,10 +148,10 @@ EnvironmentEdits plan_environment(const Container& container, const Request& req
                                   const std::vector<int>& granted_ids) {
   EnvironmentEdits edits = runtime_marker();
   add_library_path(files.driver, edits);
+  add_preload_variable(container, request, files, edits);
   if (request.wants_slice()) edits.set[options_variable] = request.mount_driver ? "VIRTUAL" : "NODRV,VIRTUAL";
   // Programs in the container expect ids in this variable, and not a word such as "auto".
-  const Setting written{devices_variable, value_in(container.env, devices_variable)};
-  if (parse_devices(written).kind != DeviceSelection::listed) {
+  if (!variable_holds_ids(container)) {
     std::vector<int> shown = granted_ids;
     if (!request.slice_template.empty()) std::ranges::transform(shown, shown.begin(), chip_of);
     edits.set[devices_variable] = join(shown, ",");
@@ -111,20 +168,22 @@ Plan make_plan(const Container& container, const Request& request, const std::ve
     granted.push_back(device.granted);
     ids.push_back(device.granted.id);
     if (const auto* node = std::get_if<HostNode>(&device.node)) {
-      plan_node(*node, container, mode, plan);
+      if (!has_own_node(device.granted.id, *node, request)) plan_node(*node, container, mode, plan);
     } else {
       plan.future_nodes.push_back(std::get<FutureNode>(device.node));
     }
   }
   for (const HostNode& node : files.control_nodes) plan_node(node, container, mode, plan);
-  plan_mounts(files.driver.mounts, container, plan);
-  plan.library_links = plan_library_links(container, files, plan.mounts);
+  for (Mount& mount : mounts_that_fit(container, files, plan)) plan.mounts.push_back(std::move(mount));
+  plan_library_links(container, files, plan);
   plan_limits(request, granted, files, mode, plan);
   if (const auto* lease = std::get_if<LeaseDirectory>(&mode); lease != nullptr && container.user_namespace)
     check_directory_suits(plan, *lease);
   plan.environment = plan_environment(container, request, files, ids);
-  plan.advice = files.driver.left_out;
-  for (Advice& advice : advise(container, ids, files.chips)) plan.advice.push_back(std::move(advice));
+  for (const std::vector<Advice>& more :
+       {request.advice, files.driver.left_out,
+        advise_on_visible(container, ids, ids_in_sight(container, request, files, ids))})
+    plan.advice.insert(plan.advice.end(), more.begin(), more.end());
   return plan;
 }
 

@@ -24,7 +24,7 @@ struct Node {
   bool operator==(const Node&) const = default;
 };
 
-// Something to make in the lease's folder before the container starts.
+// Something to make in the lease's directory before the container starts.
 struct GeneratedFile {
   enum Kind { text, folder, device };
 
@@ -41,6 +41,8 @@ struct LibraryLink {
   std::string target;  // In the container.
   std::string host_path;
 
+  // An applier that cannot make links in the container mounts the library there instead.
+  [[nodiscard]] Mount as_mount() const { return read_only_bind(host_path, path); }
   bool operator==(const LibraryLink&) const = default;
 };
 
@@ -48,9 +50,9 @@ struct LibraryLink {
 // file.
 struct Plan {
   std::vector<Node> nodes;
-  std::vector<Mount> mounts;  // A folder before what lies in it.
+  std::vector<Mount> mounts;  // A directory comes before what lies in it.
   EnvironmentEdits environment;
-  std::vector<GeneratedFile> files;  // Likewise.
+  std::vector<GeneratedFile> files;  // In the same order.
   std::string files_directory;       // It holds those files, and only root may enter it.
   std::vector<LibraryLink> library_links;
   std::vector<FutureNode> future_nodes;  // A plan that has any can be shown, but not applied.

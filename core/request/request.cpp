@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
-#include "core/driver/device_nodes.hpp"
 #include "core/driver/ids.hpp"
 #include "core/request/scheduled.hpp"
 #include "core/request/soft_quota.hpp"
+#include "core/request/spelling.hpp"
 
 namespace vnpu {
 namespace {
@@ -16,7 +16,7 @@ Setting variable_of(const Container& container, const std::string& name) {
 }
 
 Setting annotation_of(const Container& container, std::string_view key) {
-  const std::string bare = fmt::format("vnpu.ascend/{}", key);
+  const std::string bare = fmt::format("{}{}", annotation_prefix, key);
   if (container.pod) {
     const std::string addressed = fmt::format("{}.{}", bare, container.pod->container);
     if (Setting own{addressed, value_in(container.annotations, addressed)}; own.is_set()) return own;
@@ -24,22 +24,6 @@ Setting annotation_of(const Container& container, std::string_view key) {
     if (key == "devices") return {bare, ""};
   }
   return {bare, value_in(container.annotations, bare)};
-}
-
-// A misspelt "vnpu.ascend/memroy" must not become a whole chip.
-void refuse_unknown_annotations(const Container& container) {
-  constexpr std::string_view prefix = "vnpu.ascend/";
-  const std::vector<std::string> keys{"devices", "template", "memory", "compute",
-                                      "weight",  "priority", "pool"};
-  for (const auto& [name, value] : container.annotations) {
-    if (!name.starts_with(prefix)) continue;
-    const std::string rest = name.substr(prefix.size());
-    const std::string key = container.pod ? rest.substr(0, rest.find('.')) : rest;
-    if (std::ranges::find(keys, key) != keys.end()) continue;
-    throw bad_request(
-        "cannot use the annotation " + quote(name), "it is not one of ours",
-        fmt::format("after {} write {} (in a pod, with .CONTAINER if you like)", prefix, join(keys)));
-  }
 }
 
 // The value of a variable and of its annotation, which must agree if both are set.
@@ -54,9 +38,34 @@ auto agreed_value(const Setting& variable, const Setting& annotation, const Pars
   return value;
 }
 
+// Our device plugin writes its chips behind this word. A runtime that does not know the word refuses the
+// container, where it would take bare ids for whole chips without a limit.
+constexpr std::string_view granted_prefix = "granted:";
+// The plugin refuses a container in this way, because kubelet would make a failed pod again and again.
+constexpr std::string_view refused_prefix = "refused:";
+
+DeviceSelection parse_requested_devices(const Setting& setting) {
+  if (setting.value.starts_with(refused_prefix)) {
+    throw bad_request("the device plugin cannot serve this container",
+                      setting.value.substr(refused_prefix.size()), "change resources.limits");
+  }
+  if (!setting.value.starts_with(granted_prefix)) return parse_devices(setting);
+  DeviceSelection devices = parse_devices({setting.name, setting.value.substr(granted_prefix.size())});
+  if (devices.kind != DeviceSelection::listed)
+    throw setting.refuse("it names no chip", "write chip ids such as 0,2-3");
+  return devices;
+}
+
 DeviceSelection named_selection(const Container& container) {
   return agreed_value(variable_of(container, devices_variable), annotation_of(container, "devices"),
-                      parse_devices);
+                      parse_requested_devices);
+}
+
+// The vendor's runtime takes any value for yes. We take these for no, so that an image's value can be undone.
+bool wants_engine_sockets(const Container& container) {
+  if (!container.privileged) return false;
+  const std::string word = lower(variable_of(container, "MOUNT_BY_RUNTIME_FOR_DP").tidy());
+  return !word.empty() && word != "false" && word != "0" && word != "no" && word != "off";
 }
 
 struct Options {
@@ -95,7 +104,7 @@ std::vector<std::string> parse_list_names(const Setting& setting) {
 }
 
 void read_mount_choices(const Container& container, Request& request) {
-  request.mount_lists = parse_list_names(variable_of(container, "ASCEND_RUNTIME_MOUNTS"));
+  request.mount_lists = parse_list_names(variable_of(container, mounts_variable));
   request.mount_unified_bus = !parse_flag(variable_of(container, "DISABLE_UB_MOUNT"));
   // Checked and then ignored: root's links are always followed, and a variable cannot make others safe.
   (void)parse_flag(variable_of(container, "ASCEND_ALLOW_LINK"));
@@ -130,14 +139,32 @@ void read_sharing(const Container& container, Request& request) {
       agreed_value(variable_of(container, pool_variable), annotation_of(container, "pool"), parse_pool_name);
 }
 
-void add_quota(const SoftQuota& quota, Request& request) {
+// An image can carry NPU_MEM_QUOTA. So a quota spares a limit from the sum of a chip's limits only where the
+// quota is the one that applies, and outside Kubernetes only where no other limit was asked for.
+void add_quota(const SoftQuota& quota, const Container& container, Request& request) {
+  const auto applies = [&](const MemoryLimit& limit) {
+    return request.memory.empty() ||
+           (container.pod && std::ranges::all_of(request.memory, [&](const MemoryLimit& own) {
+              return limit.is_within(own);
+            }));
+  };
+  request.memory_by_scheduler |= std::ranges::any_of(quota.memory, applies);
   request.memory.insert(request.memory.end(), quota.memory.begin(), quota.memory.end());
-  request.memory_by_scheduler |= !quota.memory.empty();
-  if (quota.compute_percent != 0) lower_to(request.compute_percent, quota.compute_percent);
-  request.compute_by_scheduler |= quota.compute_percent != 0;
+  if (quota.compute_percent != 0) {
+    lower_to(request.compute_percent, quota.compute_percent);
+    request.compute_by_scheduler |= request.compute_percent == quota.compute_percent;
+  }
+  if (quota.weight == 0) return;
+  lower_to(request.weight, quota.weight);
+  if (request.priority == Priority::high) {
+    throw bad_request(
+        "cannot give this container a high priority",
+        "its scheduler gave it a share of the chip, and it would take its neighbours' shares too",
+        fmt::format("unset {}", priority_variable));
+  }
 }
 
-void take_assignment(const Assignment& assigned, Request& request) {
+void take_assignment(const Assignment& assigned, const Container& container, Request& request) {
   if (!assigned.slice_template.empty() && !request.slice_template.empty() &&
       request.slice_template != assigned.slice_template) {
     throw bad_request(fmt::format("cannot use the template {}", quote(request.slice_template)),
@@ -148,7 +175,7 @@ void take_assignment(const Assignment& assigned, Request& request) {
   request.die_ids = assigned.die_ids;
   request.from_annotation_of_pod = true;
   if (!assigned.slice_template.empty()) request.slice_template = assigned.slice_template;
-  add_quota(assigned.quota, request);
+  add_quota(assigned.quota, container, request);
 }
 
 void check_template_has_one_chip(const Request& request) {
@@ -187,14 +214,38 @@ void check_slice_confines(const Request& request, const Container& container) {
     throw bad_request(what, "its /dev is a mount of the host's, so the slice would not confine it",
                       "drop the mount of /dev");
   }
-  std::vector<std::string> paths = container.device_paths;
-  for (const Mount& mount : container.mounts) paths.push_back(mount.destination);
-  for (const std::string& path : paths) {
-    const auto id = device_id_of(path);
-    if (id && !is_slice_id(*id))
-      throw bad_request(what, fmt::format("it also has the whole chip {}", *id),
-                        "drop the --device or -v of " + path);
+  for (const OwnDevice& device : request.own_devices) {
+    if (is_slice_id(device.id)) continue;
+    throw bad_request(
+        what, fmt::format("it also has the whole chip {}", device.id),
+        fmt::format("drop the {}, and name the chip in {} only",
+                    device.path.empty() ? "device cgroup rule" : "--device or -v of " + device.path,
+                    devices_variable));
   }
+}
+
+// The chips came with the spec, from --device, CDI or a device plugin, and only a limit or a slice is asked
+// of us.
+DeviceSelection own_selection(const Container& container, const std::vector<OwnDevice>& own) {
+  DeviceSelection devices{.kind = DeviceSelection::listed};
+  for (const OwnDevice& device : own) {
+    if (devices.ids.empty() || devices.ids.back() != device.id) devices.ids.push_back(device.id);
+  }
+  if (container.privileged || is_slice_id(devices.ids.front()) != is_slice_id(devices.ids.back())) {
+    throw bad_request("cannot apply the limit or template",
+                      container.privileged
+                          ? "the container is privileged, and names none of the chips that it sees"
+                          : "the container's devices mix chips with slices",
+                      fmt::format("name the chips in {}", devices_variable));
+  }
+  return devices;
+}
+
+// Whether a container that names no device may still have a limit to apply. With no chip at all, limits are
+// ignored, since images carry them. A privileged container has every chip, and can say that it wants none.
+bool may_limit_own_devices(const Container& container, const RequestFacts& facts) {
+  const bool declines = container.privileged && variable_of(container, devices_variable).is_set();
+  return !facts.own_devices.empty() && !declines && may_ask_for_limits(container);
 }
 
 }  // namespace
@@ -213,34 +264,47 @@ bool names_devices(const Container& container) {
   return !container.sandbox && named_selection(container).kind != DeviceSelection::none;
 }
 
-Request parse_request(const Container& container, const RequestFacts& facts) {
-  Request request;
-  if (container.sandbox) return request;
-  request.engine_sockets = container.privileged && container.env.contains("MOUNT_BY_RUNTIME_FOR_DP");
-  request.devices = named_selection(container);
-  request.own_devices = facts.own_devices;
-  if (!request.wants_npu()) return request;
+bool variable_holds_ids(const Container& container) {
+  const Setting written = variable_of(container, devices_variable);
+  return !written.value.starts_with(granted_prefix) &&
+         parse_requested_devices(written).kind == DeviceSelection::listed;
+}
 
-  refuse_unknown_annotations(container);
+Request parse_request(const Container& container, const RequestFacts& facts) {
+  if (container.sandbox) return {};
+  check_spelling_of_devices(container);
+  Request request{.devices = named_selection(container),
+                  .granted_by_plugin = value_in(container.env, devices_variable).starts_with(granted_prefix),
+                  .own_devices = facts.own_devices,
+                  .engine_sockets = wants_engine_sockets(container)};
+  if (!request.wants_npu() && !may_limit_own_devices(container, facts)) return request;
+
+  request.advice = check_spelling_of_options(container);
   const Setting option_setting = variable_of(container, options_variable);
   const Options options = parse_options(option_setting);
   request.mount_driver = !options.no_driver;
-  if (options.is_virtual && !request.devices.names_slices()) {
-    throw option_setting.refuse("VIRTUAL attaches existing slices, whose ids start at 100",
-                                fmt::format("name such an id in {}, or drop VIRTUAL", devices_variable));
-  }
-  if (!options.is_virtual) {
+  const bool has_slices =
+      request.wants_npu() ? request.devices.names_slices() : is_slice_id(facts.own_devices.front().id);
+  if (!options.is_virtual || !has_slices) {
     request.slice_template = agreed_value(variable_of(container, template_variable),
                                           annotation_of(container, "template"), parse_template);
   }
-  read_mount_choices(container, request);
   read_limits(container, request);
   read_sharing(container, request);
   if (request.devices.kind == DeviceSelection::scheduled)
-    take_assignment(read_assignment(container.annotations), request);
-  add_quota(unenforced_quota(container, facts), request);
+    take_assignment(read_assignment(container.annotations), container, request);
+  add_quota(unenforced_quota(container, facts), container, request);
   request.foreign_quota = foreign_quota(container, facts);
+  if (!request.wants_npu()) {
+    if (!request.needs_limiter() && request.slice_template.empty()) return request;
+    request.devices = own_selection(container, facts.own_devices);
+  }
 
+  if (options.is_virtual && !has_slices) {
+    throw option_setting.refuse("VIRTUAL attaches existing slices, whose ids start at 100",
+                                fmt::format("name such an id in {}, or drop VIRTUAL", devices_variable));
+  }
+  read_mount_choices(container, request);
   if (!request.slice_template.empty()) check_template_has_one_chip(request);
   if (request.wants_slice()) check_slice_confines(request, container);
   return request;

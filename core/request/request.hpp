@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "abi/priority.hpp"
+#include "core/base/advice.hpp"
 #include "core/oci/container.hpp"
 #include "core/request/foreign_quota.hpp"
 #include "core/request/request_facts.hpp"
@@ -22,7 +23,9 @@ inline constexpr const char* weight_variable = "ASCEND_VNPU_WEIGHT";
 inline constexpr const char* priority_variable = "ASCEND_VNPU_PRIORITY";
 inline constexpr const char* pool_variable = "ASCEND_VNPU_POOL";
 inline constexpr const char* options_variable = "ASCEND_RUNTIME_OPTIONS";
+inline constexpr const char* mounts_variable = "ASCEND_RUNTIME_MOUNTS";
 inline constexpr const char* quota_variable = "NPU_MEM_QUOTA";
+inline constexpr std::string_view annotation_prefix = "vnpu.ascend/";
 
 // What a container asks for, checked as far as that is possible without knowing the host.
 struct Request {
@@ -35,6 +38,8 @@ struct Request {
   std::optional<Priority> priority;
   std::string pool;                     // Empty if none was named.
   bool from_annotation_of_pod = false;  // It said `scheduled`.
+  bool granted_by_plugin = false;       // Our device plugin chose its chips.
+  // Whether the limit that applies is a scheduler's, which the scheduler has already added up.
   bool memory_by_scheduler = false;
   bool compute_by_scheduler = false;
   std::optional<ForeignQuota> foreign_quota;
@@ -44,6 +49,7 @@ struct Request {
   bool mount_unified_bus = true;
   std::vector<std::string> mount_lists{"base"};
   bool engine_sockets = false;
+  std::vector<Advice> advice;
 
   [[nodiscard]] bool wants_npu() const { return devices.kind != DeviceSelection::none; }
   // Strict mode also examines a container that asks for nothing, if its spec holds a chip.
@@ -54,16 +60,16 @@ struct Request {
   }
   [[nodiscard]] bool wants_slice() const { return !slice_template.empty() || devices.names_slices(); }
   [[nodiscard]] bool is_limited() const { return !memory.empty() || compute_percent != 0; }
-  // Template "auto" takes the memory as a size. A scheduler's quota is a limit all the same.
-  [[nodiscard]] bool limits_memory() const {
-    return !memory.empty() && (slice_template != "auto" || memory_by_scheduler);
-  }
+  [[nodiscard]] bool limits_memory() const { return !memory.empty(); }
   // The limit on a device of this size, or 0.
   [[nodiscard]] std::uint64_t memory_on(std::uint64_t device_bytes) const;
 };
 
 // Whether a variable or an annotation names devices. Throws if its value is unclear.
 [[nodiscard]] bool names_devices(const Container& container);
+
+// Whether ASCEND_VISIBLE_DEVICES holds plain ids, as programs in the container expect.
+[[nodiscard]] bool variable_holds_ids(const Container& container);
 
 // Parses variables, annotations and a scheduler's quota, and reads no file. Throws if the request is unclear.
 // read_request (core/discover/read_request.hpp) finds the facts first.

@@ -14,7 +14,8 @@ inline constexpr const char* npu_info_file = "/etc/enpu/vcann-rt/npu_info.config
 // A chip or slice that the container's spec holds already, from --device, -v, CDI or a device plugin.
 struct OwnDevice {
   int id = 0;
-  std::string path;  // In the container.
+  std::string path;     // In the container. It is empty if the spec has only a device rule.
+  bool allowed = true;  // Whether the spec's device rules let the container open it.
 
   bool operator==(const OwnDevice&) const = default;
 };

@@ -12,9 +12,10 @@ SoftQuota parse_npu_info(std::string_view text) {
     return Setting{fmt::format("npu_info.config's {}", key), value_of_key(text, key).value_or("")};
   };
   SoftQuota quota{.memory = {parse_memory(setting("memory-quota"))}};
-  // Policy 1 is fixed-share. The other two let a container take idle time, which a cap would forbid.
-  if (setting("scheduling-policy").tidy() == "1")
-    quota.compute_percent = parse_compute(setting("aicore-quota"));
+  // The policies are 1 for fixed-share, 2 for elastic and 3 for best-effort, which has no compute limit.
+  const std::string policy = setting("scheduling-policy").tidy();
+  if (policy == "1") quota.compute_percent = parse_compute(setting("aicore-quota"));
+  if (policy == "2") quota.weight = parse_compute(setting("aicore-quota"));
   return quota;
 }
 
@@ -22,7 +23,9 @@ SoftQuota unenforced_quota(const Container& container, const RequestFacts& facts
   SoftQuota quota;
   if (facts.npu_info && !facts.vcann_limiter_loads) quota = parse_npu_info(*facts.npu_info);
   const Setting hami{quota_variable, value_in(container.env, quota_variable)};
-  if (hami.is_set() && !facts.hami_limiter_loads) quota.memory.push_back(parse_memory(hami));
+  // HAMi's limiter reads only a plain number, so any other spelling is left to us.
+  if (hami.is_set() && !(facts.hami_limiter_loads && parse_unsigned(hami.value)))
+    quota.memory.push_back(parse_memory(hami));
   return quota;
 }
 

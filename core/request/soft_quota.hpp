@@ -14,6 +14,7 @@ namespace vnpu {
 struct SoftQuota {
   std::vector<MemoryLimit> memory;
   int compute_percent = 0;
+  int weight = 0;
 };
 
 // HAMi's and MindCluster's quotas, where the limiter that should enforce them is not mounted.

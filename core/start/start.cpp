@@ -47,11 +47,11 @@ Grant grant_rootless(Host& host, const Request& request, const DeviceNodes& node
 }  // namespace
 
 // Whatever can be checked without reserving anything comes first.
-Start::Start(Host& host, const Container& container, const Request& request, const StartOptions& options)
+Start::Start(Host& host, const Container& container, const Request& asked, const StartOptions& options)
     : host_(host) {
   const Config& config = host.config();
+  const Request request = authorize(container, asked, config);
   check_possible_here(request, options);
-  authorize(container, request, config);
   PathChecker paths(options.rootless);
   const DriverLocation driver{require_driver_folder(request, config, host.dev_folder(), paths),
                               host.dev_folder(), await_driver_nodes(host, request)};

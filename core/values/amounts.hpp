@@ -12,6 +12,10 @@ struct MemoryLimit {
   std::uint64_t millionths = 0;
 
   [[nodiscard]] std::uint64_t on_device(std::uint64_t device_bytes) const;
+  // Whether it is at most the other on every device. Bytes and parts cannot be compared.
+  [[nodiscard]] bool is_within(const MemoryLimit& other) const {
+    return bytes <= other.bytes && millionths <= other.millionths;
+  }
   bool operator==(const MemoryLimit&) const = default;
 };
 

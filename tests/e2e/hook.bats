@@ -29,15 +29,12 @@ teardown() { if [[ ${LAB:-} == "$BATS_TEST_TMPDIR"/* ]]; then lab_down; else unc
   assert_output_lacks master: shared:
 }
 
-@test "the image's own libraries win over the driver's, and none is linked if LD_LIBRARY_PATH has them" {
+@test "the image's own libraries win over the driver's" {
   hooked_bundle sh -c 'cat /usr/lib/libc_sec.so; readlink /usr/lib/libdcmi.so || echo no link'
   given_env ASCEND_VISIBLE_DEVICES=0
   mkdir -p "$BUNDLE/rootfs/usr/lib"
   echo own >"$BUNDLE/rootfs/usr/lib/libc_sec.so"
   prints $'own\n/usr/local/Ascend/driver/lib64/driver/libdcmi.so' plain_run
-  rm "$BUNDLE/rootfs/usr/lib/libdcmi.so"
-  given_env LD_LIBRARY_PATH=/usr/local/Ascend/driver/lib64/common:/usr/local/Ascend/driver/lib64/driver
-  prints $'own\nno link' plain_run
 }
 
 @test "a slice lives as long as its container, whose init holds the lease" {
@@ -127,11 +124,11 @@ teardown() { if [[ ${LAB:-} == "$BATS_TEST_TMPDIR"/* ]]; then lab_down; else unc
   require crun
   hooked_bundle
   given_env ASCEND_VISIBLE_DEVICES=0 ASCEND_VNPU_SPECS=vir05_1c_16g
-  touch "$BUNDLE/rootfs/usr/local/dcmi"
+  ln -s dcmi "$BUNDLE/rootfs/usr/local/dcmi"
   run plain_run crun
   assert_failure
   assert_nothing_held
-  prints_part "cannot use '/usr/local/dcmi' in the container: it is no folder" cat "$LAB/log/vnpu-runtime/runtime.log"
+  prints_part "cannot use '/usr/local/dcmi' in the container: its links form a loop" cat "$LAB/log/vnpu-runtime/runtime.log"
 }
 
 @test "on a file system that is read-only itself, the mount points must be in the image" {

@@ -83,14 +83,15 @@ assert_nodes() { # model nodes
   done < <(grep -v '^#' "$CHECKOUT/tests/fixtures/templates.txt")
 }
 
-@test "template auto picks the smallest size that holds the memory, and sets no limit" {
+@test "template auto picks the smallest size that holds the memory, and keeps that memory as the limit" {
   sim_up 310P3 1
   run_with 'npu-demo info; ls /.vnpu' ASCEND_VISIBLE_DEVICES=0 ASCEND_VNPU_SPECS=auto ASCEND_VNPU_MEMORY=4Gi
-  assert_output_has "total 6144 MiB" "No such file"
+  assert_output_has "total 4096 MiB" libvnpu.so
   # Beside a vir04 the AI CPUs suffice only for vir04_3c.
   sim slice create 0 vir04
   run_with 'npu-demo info' ASCEND_VISIBLE_DEVICES=0 ASCEND_VNPU_SPECS=auto ASCEND_VNPU_MEMORY=7Gi
-  assert_output_has "total 12288 MiB"
+  assert_output_has "total 7168 MiB"
+  prints_part '(vir04_3c)' lab cat /var/log/vnpu-runtime/runtime.log
   run_with true ASCEND_VISIBLE_DEVICES=0 ASCEND_VNPU_SPECS=auto ASCEND_VNPU_MEMORY=13Gi
   assert_failure_with "cannot make a slice of 13 GiB"
 }

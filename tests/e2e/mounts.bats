@@ -97,8 +97,7 @@ binds() { spec '[.mounts[] | select(.type == "bind").destination] | join(" ")'; 
   lab chmod 777 /usr/local/sbin
   run_bundle
   lab chmod 755 /usr/local/sbin
-  run binds
-  assert_output_lacks /usr/local/sbin/npu-smi
+  prints /usr/local/bin/npu-smi spec '.mounts[] | select(.destination == "/usr/local/sbin/npu-smi").source'
   prints_part "/usr/local/sbin has mode 0777" lab cat /var/log/vnpu-runtime/runtime.log
 
   lab chown 1000 "$DRIVER"
@@ -110,7 +109,7 @@ binds() { spec '[.mounts[] | select(.type == "bind").destination] | join(" ")'; 
 @test "a privileged device plugin gets the engine's socket, and nobody else does" {
   lab mkdir -p /run/containerd
   use_recording_runtime
-  given_env ASCEND_VISIBLE_DEVICES= MOUNT_BY_RUNTIME_FOR_DP=
+  given_env ASCEND_VISIBLE_DEVICES= MOUNT_BY_RUNTIME_FOR_DP=true
   create_bundle
   assert_equal "$(binds)" ""
   edit_spec '.linux.resources.devices = [{allow: true, access: "rwm"}] | .process.capabilities.bounding += ["CAP_SYS_ADMIN"]'

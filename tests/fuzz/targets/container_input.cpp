@@ -142,7 +142,8 @@ void kubelet_checkpoint(std::string_view input) {
   accepts([&] {
     const PluginGrant grant = find_plugin_grant(input, "uid", "model");
     const Container container{.env = {{devices_variable, "2,3"}}};
-    check_within_grant(parse_request(container), container, grant);
+    (void)authorize_by_grant(container, {}, grant);
+    (void)parse_kubelet_checkpoint(input);
   });
 }
 

@@ -124,7 +124,7 @@ TEST_F(Leases, TemplateAutoKeepsASchedulersQuota) {
     return store.find(id).value().devices.front().memory_limit;
   };
   EXPECT_EQ(limit_with(quota_variable), 2 * gib);
-  EXPECT_EQ(limit_with(memory_variable), 0);
+  EXPECT_EQ(limit_with(memory_variable), 2 * gib);
 }
 
 TEST_F(Leases, OnlyASchedulersLimitsMayAddUpToMoreThanTheChip) {

@@ -16,7 +16,7 @@ HostFiles host_with_driver() {
                  .libraries = {{"/opt/lib64/driver/libhal.so", driver_libraries + "/driver/libhal.so"},
                                {"/opt/lib64/driver/libssl.so.3", driver_libraries + "/driver/libssl.so.3"}}},
       .chips = {0, 1, 2, 3},
-      .limiter = LimiterInputs{"memory bytes", "compute bytes", "/lib/own.so\n"}};
+      .limiter = LimiterInputs{"memory bytes", "compute bytes", {"/lib/own.so\n"}}};
 }
 
 DeviceWithNode existing(const GrantedDevice& device) {

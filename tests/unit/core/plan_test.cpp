@@ -39,6 +39,19 @@ TEST(Specs, FactsOfEachEngine) {
   EXPECT_FALSE(describe_container(old_podman, "id", "/").sandbox);
 }
 
+TEST(Specs, AnImagesManifestCannotMakeUpAPodUnderPodman) {
+  Json spec = engine_spec("podman5");
+  spec["annotations"].update(
+      {{"io.kubernetes.cri.container-name", "m"}, {"io.kubernetes.cri.container-type", "sandbox"}});
+  EXPECT_FALSE(describe_container(spec, "id", "/").pod);
+  spec["annotations"]["io.container.manager"] = "cri-o";
+  const Container container =
+      describe_container(spec, "53aab82693d644c44933bc5e77264dbeec6159156cbb0bd2c9a5bcb0429229e6", "/");
+  EXPECT_FALSE(container.pod);
+  EXPECT_FALSE(container.sandbox);
+  EXPECT_TRUE(describe_container(spec, "another-container-of-the-sandbox", "/").pod);
+}
+
 TEST(Specs, TheLastEntryOfAVariableCounts) {
   EXPECT_EQ(process_environment({{"env", {"A=", "B", "A=1=2"}}}), (StringMap{{"A", "1=2"}}));
 }
@@ -104,6 +117,19 @@ TEST(LibraryPath, KeepsTheImagesEntriesAndGainsNoEmptyOne) {
   EXPECT_EQ(edits.changes_to({}).at("LD_LIBRARY_PATH"), "/a:/b:/z");
   EXPECT_EQ(edits.changes_to({{"LD_LIBRARY_PATH", "/own:/b/"}}).at("LD_LIBRARY_PATH"), "/a:/own:/b/:/z");
   EXPECT_THAT(edits.changes_to({{"LD_LIBRARY_PATH", "/a:/b:/z"}}), IsEmpty());
+}
+
+TEST(LibraryPath, HasStubDirectoriesLast) {
+  const EnvironmentEdits edits{.library_path_front = {"/drv"}, .library_path_back = {"/z"}};
+  const std::vector<std::pair<const char*, const char*>> cases{
+      {"/cann/devlib:/cann/lib64:/drv/", "/cann/lib64:/drv/:/z:/cann/devlib"},
+      {"/cann/devlib/linux/aarch64/::/own", "/drv::/own:/z:/cann/devlib/linux/aarch64/"},
+      {"/usr/local/Ascend/lib64/stub//:/mydevlib", "/drv:/mydevlib:/z:/usr/local/Ascend/lib64/stub//"}};
+  for (const auto& [before, after] : cases) {
+    EXPECT_EQ(edits.changes_to({{"LD_LIBRARY_PATH", before}}).at("LD_LIBRARY_PATH"), after);
+    EXPECT_THAT(edits.changes_to({{"LD_LIBRARY_PATH", after}}), IsEmpty());
+    EXPECT_THAT(EnvironmentEdits().changes_to({{"LD_LIBRARY_PATH", before}}), IsEmpty());
+  }
 }
 
 TEST(Advice, GivesTheRightIndices) {

@@ -1,7 +1,5 @@
 #include "core/request/request.hpp"
 
-#include "core/authorize/strict_mode.hpp"
-#include "core/discover/read_request.hpp"
 #include "tests/unit/core/support.hpp"
 
 namespace vnpu {
@@ -10,7 +8,7 @@ namespace {
 constexpr const char* chips = devices_variable;
 
 std::string refusal_of_request(const Container& container) {
-  return refusal_of([&] { return read_request(container); });
+  return refusal_of([&] { return parse_request(container); });
 }
 
 TEST(DeviceValues, ReadAsPeopleTypeThem) {
@@ -57,9 +55,9 @@ TEST(ComputeValues, AreWholePercentages) {
 
 TEST(Requests, WithoutChipsEverythingElseIsIgnored) {
   EXPECT_FALSE(
-      read_request({.env = {{template_variable, "?"}, {memory_variable, "0"}, {options_variable, "?"}}})
+      parse_request({.env = {{template_variable, "?"}, {memory_variable, "0"}, {options_variable, "?"}}})
           .wants_npu());
-  EXPECT_FALSE(read_request({.env = {{chips, "?"}}, .sandbox = true}).wants_npu());
+  EXPECT_FALSE(parse_request({.env = {{chips, "?"}}, .sandbox = true}).wants_npu());
 }
 
 TEST(Requests, VariableAndAnnotationMustAgreeAndTheSmallestLimitHolds) {
@@ -67,9 +65,9 @@ TEST(Requests, VariableAndAnnotationMustAgreeAndTheSmallestLimitHolds) {
       .env = {{chips, "1,0"}, {memory_variable, "8Gi"}, {compute_variable, "20"}},
       .annotations = {
           {"vnpu.ascend/devices", "0-1"}, {"vnpu.ascend/memory", "25%"}, {"vnpu.ascend/compute", "30"}}};
-  EXPECT_EQ(read_request(container).memory_on(64 * gib), 8 * gib);
-  EXPECT_EQ(read_request(container).memory_on(16 * gib), 4 * gib);
-  EXPECT_EQ(read_request(container).compute_percent, 20);
+  EXPECT_EQ(parse_request(container).memory_on(64 * gib), 8 * gib);
+  EXPECT_EQ(parse_request(container).memory_on(16 * gib), 4 * gib);
+  EXPECT_EQ(parse_request(container).compute_percent, 20);
   container.env[chips] = "2";
   EXPECT_THAT(refusal_of_request(container), HasSubstr("the annotation vnpu.ascend/devices says '0-1'"));
   container.env[chips] = "";
@@ -83,10 +81,10 @@ TEST(Requests, InAPodChipsGoToNamedContainersOnly) {
                                       {"vnpu.ascend/memory", "1Gi"},
                                       {"vnpu.ascend/memory.main", "2Gi"}},
                       .pod = Pod{.container = "sidecar"}};
-  EXPECT_FALSE(read_request(container).wants_npu());
+  EXPECT_FALSE(parse_request(container).wants_npu());
   container.pod = Pod{.container = "main"};
-  EXPECT_THAT(read_request(container).devices.ids, ElementsAre(1));
-  EXPECT_EQ(read_request(container).memory_on(64 * gib), 2 * gib);
+  EXPECT_THAT(parse_request(container).devices.ids, ElementsAre(1));
+  EXPECT_EQ(parse_request(container).memory_on(64 * gib), 2 * gib);
 }
 
 TEST(Requests, Combinations) {
@@ -161,7 +159,7 @@ TEST(Requests, ASliceMustConfine) {
 }
 
 Request scheduled_by(const StringMap& annotations) {
-  return read_request({.env = {{chips, "scheduled"}}, .annotations = annotations});
+  return parse_request({.env = {{chips, "scheduled"}}, .annotations = annotations});
 }
 
 TEST(Scheduled, Koordinator) {
@@ -210,125 +208,153 @@ TEST(Scheduled, HamiIsRefusedWhereItCannotBeTiedToOneContainer) {
   EXPECT_THAT(refusal_of([&] { return scheduled_by({}); }), HasSubstr("no annotation"));
 }
 
-// The checkpoint was written by kubelet 1.34.
-std::string verdict_of_kubelet(const std::string& uid_start, const std::string& name,
-                               const Container& container) {
-  const std::string checkpoint = fixture("tests/fixtures/kubelet_internal_checkpoint");
-  const PluginGrant grant =
-      find_plugin_grant(checkpoint, checkpoint.substr(checkpoint.find(uid_start), 36), name);
-  return refusal_of([&] { check_within_grant(read_request(container), container, grant); });
+TEST(Scheduled, MindClustersPoliciesBecomeACapAWeightAndNothing) {
+  const std::vector<std::tuple<const char*, const char*, int, int>> policies{
+      {"fixed-share", "1", 30, 0}, {"elastic", "2", 0, 30}, {"best-effort", "3", 0, 0}};
+  for (const auto& [name, number, cap, weight] : policies) {
+    const Request by_file = parse_request(
+        {.env = {{chips, "0"}}},
+        {.npu_info = fmt::format("aicore-quota=30\nmemory-quota=2048\nscheduling-policy={}", number)});
+    const Request by_annotation = scheduled_by({{"huawei.com/Ascend910", "Ascend910-3"},
+                                                {"huawei.com/scheduler.softShareDev.hbmQuota", "2048"},
+                                                {"huawei.com/scheduler.softShareDev.aicoreQuota", "30"},
+                                                {"huawei.com/scheduler.softShareDev.policy", name}});
+    for (const Request& request : {by_file, by_annotation})
+      EXPECT_EQ(std::tuple(request.memory_on(64 * gib), request.compute_percent, request.weight),
+                std::tuple(2 * gib, cap, weight))
+          << name;
+  }
 }
 
-TEST(StrictMode, APodGetsNoMoreThanItsDevicePluginGranted) {
-  const auto verdict = [](const char* name, const StringMap& env) {
-    return verdict_of_kubelet("98bbde46", name, {.env = env});
+TEST(Spelling, ANearMissIsRefusedWithTheRightName) {
+  const std::vector<std::pair<const char*, std::vector<const char*>>> misses{
+      {memory_variable, {"ASCEND_VNPU_MEMROY",  "ascend_vnpu_memory",   "Ascend_vNPU_Memory",
+                         "ASCEND_VNPU_MEM",     "VNPU_MEMORY",          "VNPU_MEM",
+                         "ASCEND_MEMORY",       "ASCEND_NPU_MEMORY",    "ASCNED_VNPU_MEMORY",
+                         "ASCEND_VPNU_MEMORY",  "ASCEND_VGPU_MEMORY",   "ASCEND_VNPU_MEMORY_LIMIT",
+                         "ASCEND-VNPU-MEMORY",  "ASCENDVNPU_MEMORY",    "ASCEND__VNPU_MEMORY",
+                         "VNPU_ASCEND_MEMORY",  "ASCEND_VNPU_MEMORY ",  "\ufeffASCEND_VNPU_MEMORY",
+                         "ＡSCEND_VNPU_MEMORY", "ASCEND_VNPU_MEMMORRY", "ASCEND_VNPU"}},
+      {template_variable, {"ASCEND_VNPU_SPEC", "VNPU_SPECS", "ASCEND_VNPU_TEMPLATE", "ASCEND_VNPU_SEPCS"}},
+      {compute_variable, {"ASCEND_VNPU_COMPUTER", "ASCEND_COMPUTE", "ASCEND_VNPU_COMP"}},
+      {weight_variable, {"ASCEND_VNPU_WIEGHT", "ASCEND_VNPU_WEIGHTS"}},
+      {priority_variable, {"ASCEND_VNPU_PRIO", "ASCEND_VNPU_PROIRITY"}},
+      {pool_variable, {"ASCEND_VNPU_POOLS", "VNPU_POOL"}},
+      {options_variable, {"ASCEND_RUNTIME_OPTION"}},
+      {quota_variable, {"NPU_MEM_QOUTA", "npu_mem_quota"}},
+      {chips, {"ASCEND_VISIBLE_DEVICE", "ascend_visible_devices", "ASCEND_VISABLE_DEVICES"}}};
+  for (const auto& [right, names] : misses) {
+    for (const char* name : names) {
+      EXPECT_THAT(refusal_of_request({.env = {{chips, "0"}, {name, "8Gi"}}}),
+                  HasSubstr(fmt::format("write {},", right)))
+          << name;
+      EXPECT_EQ(refusal_of_request({.env = {{chips, "0"}, {name, ""}}}), "accepted") << name;
+    }
+  }
+  EXPECT_EQ(refusal_of_request({.env = {{chips, "0"}, {"VNPU_MEMORY", "8Gi"}, {memory_variable, "8Gi"}}}),
+            "accepted");
+}
+
+TEST(Spelling, TheVariablesOfOthersPassAndUnknownOnesOfOursAreLogged) {
+  for (const char* name :
+       {"ASCEND_RT_VISIBLE_DEVICES", "NPU_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "NPU_PRIORITY",
+        "ASCEND_HOME_PATH", "ASCEND_DEVICE_ID", "ASCEND_TOOLKIT_HOME", "ASCEND_TOOL", "ASCEND_COMPUTE_UNIT",
+        "ASCEND_DOCKER_RUNTIME", "NPU_MEMORY_FRACTION", "PYTORCH_NPU_ALLOC_CONF", "ASCEND_OPP_PATH",
+        "ASCEND_DEVICES", "ASCEND_WORK_PATH"}) {
+    EXPECT_THAT(parse_request({.env = {{chips, "0"}, {name, "1"}}}).advice, IsEmpty()) << name;
+  }
+  for (const char* name :
+       {"ASCEND_VNPU_FOO", "ASCEND_VNPU_PORT", "ASCEND_VNPU_POOL_SERVICE_HOST", "ASCEND_VNPU_MODE"}) {
+    EXPECT_THAT(parse_request({.env = {{chips, "0"}, {name, "1"}}}).advice,
+                ElementsAre(testing::Field(&Advice::problem, HasSubstr(name))));
+  }
+}
+
+TEST(Spelling, WithoutAChipOnlyTheNameOfTheChipsIsChecked) {
+  EXPECT_EQ(refusal_of_request(
+                {.env = {{"ASCEND_VNPU_MEMROY", "1"}}, .annotations = {{"vnpu.ascend/memroy", "1"}}}),
+            "accepted");
+  for (const char* name : {"ASCEND_VISIBLE_DEVICE", "ASCEND_DEVICES"})
+    EXPECT_THAT(refusal_of_request({.env = {{name, "0"}}}), HasSubstr("write ASCEND_VISIBLE_DEVICES"))
+        << name;
+  for (const char* name : {"vnpu.ascend/device", "ascend.vnpu/devices", "vnpu.ascend/Devices"})
+    EXPECT_THAT(refusal_of_request({.annotations = {{name, "0"}}}), HasSubstr("not one of ours")) << name;
+  EXPECT_THAT(refusal_of_request({.annotations = {{"vnpu.ascend/devices.model", "0"}}}),
+              HasSubstr("podman kube play"));
+}
+
+TEST(OwnDevices, TakeALimitThatIsAskedWithoutNamingThem) {
+  const RequestFacts chip{.own_devices = {{3, "/dev/davinci0"}}};
+  const std::vector<Container> limited{{.env = {{memory_variable, "8Gi"}}},
+                                       {.env = {{chips, "void"}, {compute_variable, "25"}}},
+                                       {.env = {{weight_variable, "50"}}},
+                                       {.env = {{quota_variable, "8192"}}},
+                                       {.annotations = {{"vnpu.ascend/memory", "8Gi"}}}};
+  for (const Container& container : limited) {
+    EXPECT_THAT(parse_request(container, chip).devices.ids, ElementsAre(3));
+    EXPECT_TRUE(parse_request(container, chip).needs_limiter());
+    EXPECT_FALSE(parse_request(container).wants_npu());
+  }
+  EXPECT_FALSE(parse_request({.env = {{memory_variable, ""}}}, chip).wants_npu());
+  EXPECT_FALSE(parse_request({.env = {{chips, "none"}, {memory_variable, "8Gi"}}, .privileged = true}, chip)
+                   .wants_npu());
+}
+
+TEST(OwnDevices, WhatCannotBeAppliedToThemIsRefused) {
+  const auto verdict = [](const Container& container, const std::vector<OwnDevice>& own) {
+    return refusal_of([&] { return parse_request(container, {.own_devices = own}); });
   };
-  EXPECT_EQ(verdict("model", {{chips, "Ascend910-3,Ascend910-2"}}), "accepted");
-  EXPECT_EQ(verdict("model", {{chips, "2"}, {memory_variable, "1Gi"}}), "accepted");
-  EXPECT_THAT(verdict("model", {{chips, "2-4"}}), HasSubstr("it asks for 2, 3, 4, but was granted 2, 3"));
-  EXPECT_THAT(verdict("model", {{chips, "all"}}), HasSubstr("was granted 2, 3"));
-  EXPECT_THAT(verdict("sidecar", {{chips, "2"}}), HasSubstr("no device plugin granted"));
-  EXPECT_EQ(verdict("slice", {{chips, "1"}, {template_variable, "vir05_1c_16g"}}), "accepted");
-  EXPECT_THAT(verdict("slice", {{chips, "1"}, {template_variable, "vir10_3c_32g"}}),
-              HasSubstr("granted the template vir05_1c_16g"));
-  EXPECT_THAT(verdict("slice", {{chips, "1"}}), HasSubstr("not the whole chip"));
+  const OwnDevice chip{3, "/dev/other"};
+  const OwnDevice slice{100, "/dev/davinci0"};
+  EXPECT_THAT(verdict({.env = {{template_variable, "vir02"}}}, {chip}),
+              HasSubstr("drop the --device or -v of /dev/other"));
+  EXPECT_THAT(verdict({.env = {{chips, "100"}}}, {{.id = 1}}), HasSubstr("drop the device cgroup rule"));
+  EXPECT_THAT(verdict({.env = {{template_variable, "vir02"}}}, {slice}), HasSubstr("is a slice already"));
+  EXPECT_THAT(verdict({.env = {{memory_variable, "1Gi"}}}, {chip, slice}),
+              HasSubstr("mix chips with slices"));
+  EXPECT_THAT(verdict({.env = {{memory_variable, "1Gi"}}, .privileged = true}, {chip}), HasSubstr("it sees"));
+  EXPECT_THAT(verdict({.env = {{"ASCEND_VNPU_MEM", "1Gi"}}}, {chip}), HasSubstr("misspelling"));
+  EXPECT_EQ(verdict({.env = {{chips, "100"}}}, {slice}), "accepted");
 }
 
-// A scheduler's limiter, and a preload file with this text.
-std::vector<Mount> limiter_mounts(const ScratchFolder& folder, const std::string& library,
-                                  const std::string& preload) {
-  folder.write("limiter/" + base_name(library), "");
-  folder.write("preload", preload);
-  return {{folder / "preload", "/etc/ld.so.preload", "bind"},
-          {folder / "limiter", parent_path(library), "bind"}};
-}
+TEST(WhatAnImageCarries, WidensNothing) {
+  EXPECT_TRUE(parse_request({.env = {{chips, "0"}, {memory_variable, "2Gi"}, {template_variable, "auto"}}})
+                  .needs_limiter());
 
-constexpr const char* hami_limiter = "/hami-vnpu-core/libvnpu.so";
-
-TEST(SoftQuota, IsLeftToItsOwnLimiterOnlyIfThatWillLoad) {
-  const ScratchFolder folder;
-  const auto limit_with = [](const std::vector<Mount>& mounts) {
-    return read_request({.env = {{chips, "0"}, {quota_variable, "2048"}}, .mounts = mounts})
-        .memory_on(64 * gib);
+  const auto is_exempt = [](const char* own, const char* quota, const std::optional<Pod>& pod) {
+    return parse_request({.env = {{chips, "0"}, {memory_variable, own}, {quota_variable, quota}}, .pod = pod})
+        .memory_by_scheduler;
   };
-  for (const char* text : {"/usr/lib/libjemalloc.so\n", "#/hami-vnpu-core/libvnpu.so", "/usr/lib/libvnpu.so"})
-    EXPECT_EQ(limit_with(limiter_mounts(folder, hami_limiter, text)), 2 * gib) << text;
-  EXPECT_EQ(limit_with(limiter_mounts(folder, hami_limiter, "a.so:/hami-vnpu-core/libvnpu.so # b\n")), 0);
-  const std::vector<Mount> loaded = limiter_mounts(folder, hami_limiter, hami_limiter);
-  EXPECT_EQ(limit_with(loaded), 0);
-  remove_tree(folder / "limiter/libvnpu.so");
-  EXPECT_EQ(limit_with(loaded), 2 * gib);
-  make_directories(folder / "limiter/libvnpu.so", 0755);
-  EXPECT_EQ(limit_with(loaded), 2 * gib);
-}
+  EXPECT_FALSE(is_exempt("48Gi", "65536", Pod()));
+  EXPECT_FALSE(is_exempt("48Gi", "49151", std::nullopt));
+  EXPECT_FALSE(is_exempt("50%", "8192", Pod()));
+  EXPECT_TRUE(is_exempt("48Gi", "8192", Pod()));
+  EXPECT_TRUE(is_exempt("", "8192", std::nullopt));
 
-TEST(Slices, AreRefusedBesideTheNodeOfAWholeChip) {
-  const auto verdict = [](const char* path) {
-    return refusal_of([&] {
-      return read_request({.env = {{chips, "0"}, {template_variable, "vir02"}}, .device_paths = {path}});
-    });
-  };
-  EXPECT_THAT(verdict("/dev/davinci0"), HasSubstr("drop the --device or -v of /dev/davinci0"));
-  EXPECT_THAT(refusal_of([] {
-                return read_request(
-                    {.env = {{chips, "100"}}, .mounts = {{"/dev/davinci1", "/dev/davinci1", "bind"}}});
+  const RequestFacts elastic{.npu_info = "aicore-quota=30\nmemory-quota=2048\nscheduling-policy=2"};
+  EXPECT_EQ(parse_request({.env = {{chips, "0"}, {weight_variable, "10000"}}}, elastic).weight, 30);
+  EXPECT_THAT(refusal_of([&] {
+                return parse_request({.env = {{chips, "0"}, {priority_variable, "high"}}}, elastic);
               }),
-              HasSubstr("the whole chip 1"));
-  for (const char* path : {"/dev/davinci_manager", "/dev/davinci100", "/dev/vdavinci100"})
-    EXPECT_EQ(verdict(path), "accepted") << path;
+              HasSubstr("its scheduler gave it a share"));
 }
 
-TEST(StrictMode, AQuotaCannotBecomeASlice) {
-  EXPECT_THAT(
-      verdict_of_kubelet("f7a9f220", "model",
-                         {.env = {{chips, "0"}, {quota_variable, "8192"}, {template_variable, "auto"}}}),
-      HasSubstr("a share of a chip, not a slice"));
-}
-
-TEST(StrictMode, APodCannotReplaceTheFileThatHoldsItsQuota) {
-  const ScratchFolder folder;
-  folder.write("granted/npu_info.config", "aicore-quota=50\nmemory-quota=2048\nscheduling-policy=1");
-  const Mount granted{folder / "granted", "/etc/enpu/vcann-rt", "bind"};
-  const char* limiter = "/opt/enpu/vcann-rt/lib/libvruntime.so";
-  for (const std::vector<Mount>& mounts : {limiter_mounts(folder, limiter, limiter), std::vector<Mount>()}) {
-    const auto verdict = [&](const char* own) {
-      Container container{.env = {{chips, "0"}}, .mounts = mounts};
-      container.mounts.push_back(granted);
-      if (own != nullptr) {
-        folder.write("own", own);
-        container.mounts.push_back({folder / "own", "/etc/enpu/vcann-rt/npu_info.config", "bind"});
-      }
-      return refusal_of([&] {
-        check_within_grant(read_request(container), container, {.env = container.env, .mounts = {granted}});
-      });
-    };
-    EXPECT_EQ(verdict(nullptr), "accepted");
-    EXPECT_THAT(verdict("aicore-quota=50\nmemory-quota=4096\nscheduling-policy=1"),
-                HasSubstr("memory quota"));
-    EXPECT_THAT(verdict("aicore-quota=50\nmemory-quota=2048\nscheduling-policy=3"), HasSubstr("granted 50%"));
+TEST(Requests, AnEmptyOrFalseValueMountsNoEngineSocket) {
+  for (const char* value : {"", "false", "False", "0", "true", "1"}) {
+    EXPECT_EQ(parse_request({.env = {{"MOUNT_BY_RUNTIME_FOR_DP", value}}, .privileged = true}).engine_sockets,
+              std::string(value) == "true" || std::string(value) == "1")
+        << value;
   }
 }
 
-TEST(StrictMode, ReadsTheMountsOfAGrant) {
-  // Field 2 of the answer: container path "/a/", host path "/b".
-  const PluginGrant grant = find_plugin_grant(
-      R"({"Data": {"PodDeviceEntries": [{"PodUID": "u", "ContainerName": "c", "AllocResp": "EgkKAy9hLxICL2I="}]}})",
-      "u", "c");
-  EXPECT_THAT(grant.mounts, ElementsAre(Mount{"/b", "/a", "bind"}));
-}
-
-TEST(StrictMode, AQuotaCanBeLoweredAndNotRaised) {
-  const ScratchFolder folder;
-  const std::vector<Mount> hami = limiter_mounts(folder, hami_limiter, hami_limiter);
-  for (const std::vector<Mount>& mounts : {hami, std::vector<Mount>()}) {
-    const auto verdict = [&](const char* quota) {
-      return verdict_of_kubelet("f7a9f220", "model",
-                                {.env = {{chips, "0"}, {quota_variable, quota}}, .mounts = mounts});
-    };
-    EXPECT_EQ(verdict("8192"), "accepted");
-    EXPECT_EQ(verdict("4096"), "accepted");
-    for (const char* raised : {"8193", "", "0"}) EXPECT_NE(verdict(raised), "accepted") << raised;
-  }
+TEST(Requests, OurDevicePluginMarksItsGrantsAndRefusals) {
+  const Container granted{.env = {{chips, "granted:0,1"}}};
+  EXPECT_THAT(parse_request(granted).devices.ids, ElementsAre(0, 1));
+  EXPECT_TRUE(parse_request(granted).granted_by_plugin);
+  EXPECT_FALSE(variable_holds_ids(granted));
+  EXPECT_THAT(refusal_of_request({.env = {{chips, "granted:all"}}}), HasSubstr("it names no chip"));
+  EXPECT_THAT(refusal_of_request({.env = {{chips, "refused:two slices"}}}),
+              HasSubstr("cannot serve this container: two slices"));
 }
 
 }  // namespace
