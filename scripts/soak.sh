@@ -1,6 +1,6 @@
 #!/bin/bash
-# Kills the shim, the hook, the driver's child and the runtime at seeded random moments, and checks after each
-# kill that no slice has leaked. Needs the build that scripts/test.sh makes, or the one in VNPU_BUILD.
+# Kills the shim, the hook, the driver's child and the runtime at seeded random system calls, and checks after
+# each kill that nothing has leaked. Needs the build that scripts/test.sh makes, or the one in VNPU_BUILD.
 #
 #   sudo scripts/soak.sh [KILLS [SEED]]    default: 1000 kills, seed 1
 # shellcheck source-path=SCRIPTDIR

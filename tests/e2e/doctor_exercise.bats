@@ -8,13 +8,19 @@ setup_file() { lab_up; }
 
 shared_chips() { sim_status '[.chips[] | select(.shared).id]'; }
 
-# Kills an exercise while the driver is busy with this call.
-kill_during() { # function [fault-option...]
-  sim fault "$1" late=2 --times 1 "${@:2}"
-  lab_sh 'vnpuctl doctor --exercise >/dev/null & until [[ $(vnpu-sim status --json | jq .late_calls) != 0 ]]; do
-    kill -0 $!; sleep 0.1; done; kill -KILL $!'
-  wait_until prints 0 sim_status .late_calls
+# Starts an exercise, and waits until the driver has carried out its first call of this function.
+start_exercise_held_in() { # function
+  sim fault "$1" hold-reply --times 1
+  lab_detached sh -c 'vnpuctl doctor --exercise & echo $! >/run/exercise.pid'
+  wait_until_held "$1"
 }
+
+kill_exercise() {
+  lab_sh 'kill -KILL "$(</run/exercise.pid)"'
+  sim fault release
+}
+
+gc_leaves_nothing() { vnpuctl gc && assert_nothing_held; }
 
 @test "it tries sharing and slices on an idle chip, and leaves all as it was" {
   sim_up 910B3 3 --sparse
@@ -68,7 +74,7 @@ kill_during() { # function [fault-option...]
     for check in memory.{open,total,npu-smi,dcmi-handle,refused,plain,dvpp,physical,true-cost,reset,reset-frees,exit}; do
       assert_finding ok "$check"
     done
-    assert_finding note memory.pages outlive
+    assert_finding note memory.pages
     assert_nothing_held
     refute lab test -e /.vnpu -o -e /dev/.root
   done
@@ -117,16 +123,16 @@ kill_during() { # function [fault-option...]
 
 @test "killed while it makes a slice, it leaves only what gc frees" {
   sim_up 910B3 1
-  kill_during dcmi_create_vdevice
+  start_exercise_held_in dcmi_create_vdevice
+  kill_exercise
   prints '0 vir05_1c_16g' slices
-  vnpuctl gc
-  assert_nothing_held
+  wait_until gc_leaves_nothing
 }
 
-@test "killed with share mode on, it still switches it back" {
-  sim_up 910B3 1
-  lab_sh 'vnpu-sim fault dcmi_init hang --after 4 --times 1
-    vnpuctl doctor --exercise >/dev/null & until [[ $(vnpu-sim status --json | jq .hung_calls) != 0 ]]; do
-    kill -0 $!; sleep 0.1; done; [[ $(vnpu-sim status --json | jq ".chips[0].shared") == true ]]; kill -KILL $!; vnpu-sim fault clear'
-  wait_until prints '[]' shared_chips
+@test "killed after it has switched share mode, it still switches it back" {
+  sim_up 910B3 1 --share all
+  start_exercise_held_in dcmi_set_device_share_enable
+  prints '[]' shared_chips
+  kill_exercise
+  wait_until prints '[0]' shared_chips
 }

@@ -119,7 +119,8 @@ assert_nodes() { # model nodes
 @test "a start waits for nodes that come late, and says so when there is no driver" {
   sim_up 910B3 1
   lab mv /dev/davinci_manager /dev/later
-  (sleep 1 && lab mv /dev/later /dev/davinci_manager) &
+  # The node comes only when the shim has begun to sleep, which it does only to wait for the node.
+  { wait_until lab pgrep --exact --runstates S vnpu-runtime && lab mv /dev/later /dev/davinci_manager; } &
   configure '{"device_wait_seconds": 120}'
   run_with list-npus ASCEND_VISIBLE_DEVICES=0
   assert_output 0

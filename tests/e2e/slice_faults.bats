@@ -47,25 +47,30 @@ gc_leaves_nothing() { gc && assert_nothing_held; }
 }
 
 @test "a slice that appears after our deadline is destroyed, though gc ran before it appeared" {
-  configure '{"driver_timeout_seconds": 2}'
-  sim fault dcmi_create_vdevice late=5 --times 1
+  configure '{"driver_timeout_seconds": 4}'
+  sim fault dcmi_create_vdevice hold
   run run_bundle
   assert_failure_with "did not answer"
   gc
-  wait_until prints 0 sim_status .late_calls
-  assert_equal "$(sim_status .calls.dcmi_create_vdevice)" 1
+  assert_held dcmi_create_vdevice
+  assert_equal "$(lease_count) $(slice_ids)" "1 "
+  sim fault release
+  prints 100 slice_ids
   wait_until gc_leaves_nothing
-  assert_equal "$(sim_status .calls.dcmi_set_destroy_vdevice)" 1
+  prints '[1,1]' sim_status '.calls | [.dcmi_create_vdevice, .dcmi_set_destroy_vdevice]'
 }
 
 @test "a destroy that lands late cannot strike the next container's slice" {
   start_holder "${SLICE[@]}"
-  configure '{"driver_timeout_seconds": 2}'
-  sim fault dcmi_set_destroy_vdevice late=5 --times 1
+  configure '{"driver_timeout_seconds": 4}'
+  sim fault dcmi_set_destroy_vdevice hold --times 1
   shim delete --force "$CONTAINER"
+  # With the slice gone, its id looks free while the first destroy is still on its way.
+  [[ -z $(slice_ids) ]] || sim slice destroy 100
   start_holder "${SLICE[@]}"
-  wait_until prints 0 sim_status .late_calls
-  assert_equal "$(slices)" "0 vir05_1c_16g"
+  assert_held dcmi_set_destroy_vdevice
+  sim fault release
+  prints 101 slice_ids
 }
 
 @test "a failed destroy keeps the lease for another try, and does not fail the delete" {

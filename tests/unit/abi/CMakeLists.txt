@@ -1,0 +1,1 @@
+vnpu_add_gtest(abi_tests)
