@@ -11,6 +11,7 @@ namespace vnpu {
 namespace {
 
 constexpr std::string_view checkpoint_name = "kubelet's device checkpoint";
+constexpr const char* checkpoint_file = "/kubelet_internal_checkpoint";
 
 Error damaged_checkpoint() {
   return {fmt::format("cannot read {}", checkpoint_name), "a device plugin's answer in it is damaged",
@@ -112,11 +113,18 @@ PluginGrant find_plugin_grant(std::string_view checkpoint, const std::string& po
   return grant;
 }
 
+std::string device_plugin_directory(const std::string& kubelet_root) {
+  const std::string own = kubelet_root + "/device-plugins";
+  const bool is_used = stat_path(own + checkpoint_file) || stat_path(own + "/kubelet.sock");
+  return is_used ? own : "/var/lib/kubelet/device-plugins";
+}
+
+std::optional<std::string> read_kubelet_checkpoint(const std::string& kubelet_root) {
+  return read_file(device_plugin_directory(kubelet_root) + checkpoint_file, max_checkpoint_bytes);
+}
+
 PluginGrant read_plugin_grant(const std::string& kubelet_root, const Pod& pod) {
-  // kubelet may keep this directory at its default place even when its root is elsewhere.
-  constexpr const char* checkpoint = "/device-plugins/kubelet_internal_checkpoint";
-  auto text = read_file(kubelet_root + checkpoint, max_checkpoint_bytes);
-  if (!text) text = read_file(std::string("/var/lib/kubelet") + checkpoint, max_checkpoint_bytes);
+  const auto text = read_kubelet_checkpoint(kubelet_root);
   return text ? find_plugin_grant(*text, pod.uid, pod.container) : PluginGrant();
 }
 

@@ -35,7 +35,13 @@ struct CheckpointEntry {
 [[nodiscard]] PluginGrant find_plugin_grant(std::string_view checkpoint, const std::string& pod_uid,
                                             const std::string& container_name);
 
-// The same from kubelet's file, which a Kubernetes node without device plugins does not have.
+// kubelet may keep this directory at its default place even when its root is elsewhere.
+[[nodiscard]] std::string device_plugin_directory(const std::string& kubelet_root);
+
+// The text of kubelet's file, which a Kubernetes node without device plugins does not have.
+[[nodiscard]] std::optional<std::string> read_kubelet_checkpoint(const std::string& kubelet_root);
+
+// Looks a container up in that file.
 [[nodiscard]] PluginGrant read_plugin_grant(const std::string& kubelet_root, const Pod& pod);
 
 }  // namespace vnpu

@@ -4,6 +4,7 @@
 
 #include "core/base/text.hpp"
 #include "core/driver/ids.hpp"
+#include "core/request/plugin_answer.hpp"
 #include "core/request/scheduled.hpp"
 #include "core/request/soft_quota.hpp"
 #include "core/request/spelling.hpp"
@@ -37,12 +38,6 @@ auto agreed_value(const Setting& variable, const Setting& annotation, const Pars
   }
   return value;
 }
-
-// Our device plugin writes its chips behind this word. A runtime that does not know the word refuses the
-// container, where it would take bare ids for whole chips without a limit.
-constexpr std::string_view granted_prefix = "granted:";
-// The plugin refuses a container in this way, because kubelet would make a failed pod again and again.
-constexpr std::string_view refused_prefix = "refused:";
 
 DeviceSelection parse_requested_devices(const Setting& setting) {
   if (setting.value.starts_with(refused_prefix)) {
