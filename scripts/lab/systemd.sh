@@ -19,7 +19,7 @@ mount_root() { # debian-root
   mkdir $machine/{upper,work,root}
   mount -t overlay overlay -o "lowerdir=$1,upperdir=$machine/upper,workdir=$machine/work" $root
   for directory in dev run var/lib/{docker,containerd,containers}; do
-    mount -t tmpfs -o X-mount.mkdir,mode=755 tmpfs $root/$directory
+    mount -t tmpfs -o X-mount.mkdir,mode=755 tmpfs "$root/$directory"
   done
   cp -a /dev/{null,zero,full,random,urandom,tty,ptmx,fd,stdin,stdout,stderr} $root/dev/
   mount -t devpts -o X-mount.mkdir,newinstance,ptmxmode=666 devpts $root/dev/pts
