@@ -55,6 +55,14 @@ add_libraries() { # architecture prefix
   done
 }
 
+# vnpuctl carries these two C libraries. Debian's archives call nothing that glibc 2.17 lacks.
+add_text_libraries() { # architecture prefix
+  [[ ! -e $2/extra/lib/libyaml.a ]] || return 0
+  unpack_debian_packages "$1" "$2/text" libutf8proc-dev libyaml-dev
+  ln -sf /usr/include/utf8cpp "$2"/text/usr/include/{utf8proc.h,yaml.h} "$2/extra/include/"
+  cp "$2"/text/usr/lib/*/lib{utf8proc,yaml}.a "$2/extra/lib/"
+}
+
 prepare_toolchain() { # architecture
   local prefix
   prefix=$(toolchain_of "$1")
