@@ -7,8 +7,8 @@
 #include <utf8.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
+#include <sstream>
 
 #include "core/base/text.hpp"
 
@@ -34,35 +34,6 @@ toml::table parse_table(const Source& source) {
                             error.source().begin.column, error.description()),
                 "correct the TOML there");
   }
-}
-
-Json toml_scalar(const toml::node& node) {
-  if (const auto* text = node.as_string()) return text->get();
-  if (const auto* integer = node.as_integer()) return integer->get();
-  if (const auto* flag = node.as_boolean()) return flag->get();
-  const auto* real = node.as_floating_point();
-  if (real != nullptr && std::isfinite(real->get())) return real->get();
-  return real != nullptr ? "(not a finite number)" : "(a date or time)";
-}
-
-Json toml_value(const toml::node& node, const Source& source, int depth) {
-  if (depth > max_json_depth) {
-    throw Error(fmt::format("cannot read {}", source.name),
-                fmt::format("it is nested more than {} deep", max_json_depth),
-                "check that it is the right file");
-  }
-  if (const auto* table = node.as_table()) {
-    Json object = Json::object();
-    for (const auto& [key, value] : *table)
-      object[std::string(key.str())] = toml_value(value, source, depth + 1);
-    return object;
-  }
-  if (const auto* items = node.as_array()) {
-    Json array = Json::array();
-    for (const toml::node& item : *items) array.push_back(toml_value(item, source, depth + 1));
-    return array;
-  }
-  return toml_scalar(node);
 }
 
 // Turns the lines and columns that the library records for each node into statements with byte offsets.
@@ -113,7 +84,12 @@ class StatementFinder {
 
 }  // namespace
 
-Json parse_toml(const Source& source) { return toml_value(parse_table(source), source, 0); }
+Json parse_toml(const Source& source) {
+  std::ostringstream json;
+  json << toml::json_formatter(parse_table(source), toml::format_flags::quote_infinities_and_nans |
+                                                        toml::format_flags::allow_unicode_strings);
+  return parse_json(json.str(), source.name);
+}
 
 std::vector<Statement> toml_statements(const Source& source) {
   StatementFinder finder(source);

@@ -82,6 +82,14 @@ TEST(TomlText, ColumnsCountCharactersAndLongListsAreNoLongKeys) {
             "\xef\xbb\xbf'昇' = ['腾', \"b\"] # 卡\n" + list + "]");
 }
 
+TEST(TomlText, EveryKindOfValueIsRead) {
+  const char* text = R"(s = ["\u0000\t\u007f\u0085\U0001F600\\", "a\n\"b'", 'c\d']
+"k\"\n" = [0x10, 0o7, 1_000, 1e300, 0.1, -inf, 1979-05-27, true, {}])";
+  EXPECT_EQ(parse_document(Format::toml, {"FILE", text}),
+            Json::parse(R"({"s": ["\u0000\t\u007f\u0085😀\\", "a\n\"b'", "c\\d"],
+      "k\"\n": [16, 7, 1000, 1e300, 0.1, "-Infinity", "1979-05-27", true, {}]})"));
+}
+
 TEST(TomlText, ARootKeyGoesBeforeTheFirstTable) {
   EXPECT_EQ(edited(Format::toml, "[t]\n", {"k"}, 1), "k = 1\n[t]\n");
   EXPECT_EQ(edited(Format::toml, "v = 3\n[t]\n", {"k"}, 1), "v = 3\nk = 1\n[t]\n");
