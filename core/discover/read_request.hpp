@@ -6,8 +6,7 @@
 namespace vnpu {
 
 // Finds the chips among the container's own devices, and a scheduler's quota and limiter among its mounts.
-[[nodiscard]] RequestFacts find_request_facts(const Container& container,
-                                              const std::string& dev_folder = "/dev");
+[[nodiscard]] RequestFacts find_request_facts(const Container& container);
 
 // The text of the quota file that MindCluster's device plugin mounts, if the container has it.
 [[nodiscard]] std::optional<std::string> read_npu_info(const Container& container);

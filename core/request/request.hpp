@@ -52,7 +52,7 @@ struct Request {
   std::vector<Advice> advice;
 
   [[nodiscard]] bool wants_npu() const { return devices.kind != DeviceSelection::none; }
-  // Strict mode also examines a container that asks for nothing, if its spec holds a chip.
+  // Strict mode also examines a container that asks for nothing, if it has a chip and may have a quota.
   [[nodiscard]] bool needs_authorization() const { return wants_npu() || !own_devices.empty(); }
   [[nodiscard]] bool shares_by_weight() const { return weight != 0 || priority.has_value(); }
   [[nodiscard]] bool needs_limiter() const {

@@ -29,6 +29,14 @@ setup_file() {
   assert_memory_limit 16 podman run --rm --device huawei.com/npu=148 "$IMAGE"
 }
 
+@test "with the runtime, a limit holds on a chip or slice from the file, and a new slice is refused" {
+  local through_us=(podman --runtime /usr/local/bin/vnpu-runtime run --rm)
+  assert_memory_limit 8 "${through_us[@]}" --device huawei.com/npu=2 -e ASCEND_VNPU_MEMORY=8Gi "$IMAGE"
+  assert_memory_limit 4 "${through_us[@]}" --device huawei.com/npu=148 --annotation vnpu.ascend/memory=4Gi "$IMAGE"
+  run "${through_us[@]}" --device huawei.com/npu=2 -e ASCEND_VNPU_SPECS=vir05_1c_16g "$IMAGE" true
+  assert_failure_with "it also has the whole chip 2"
+}
+
 @test "it leaves out our own slices and chips that are not allowed" {
   leave_slice_behind 1
   configure '{"allowed_devices": "1-3"}'

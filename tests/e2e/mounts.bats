@@ -66,6 +66,17 @@ binds() { spec '[.mounts[] | select(.type == "bind").destination] | join(" ")'; 
   assert_equal "$(binds)" "/opt/tools $DRIVER/topo"
 }
 
+@test "a list of more than 256 paths is refused, and so is a pattern that matches as many" {
+  given_env ASCEND_RUNTIME_MOUNTS=team
+  seq -f /opt/extra/%g 257 | lab_write "$LISTS/team.list"
+  run run_bundle
+  assert_failure_with "it has more than 256 paths"
+  lab_sh 'mkdir -p /opt/extra; touch /opt/extra/{1..257}'
+  lab_write "$LISTS/team.list" <<<'/opt/extra/*'
+  run run_bundle
+  assert_failure_with "it matches more than 256 paths"
+}
+
 @test "a list is picked by name, never by path, and must exist" {
   lab_write /etc/evil.list <<<"/root"
   given_env ASCEND_RUNTIME_MOUNTS=../evil

@@ -114,3 +114,46 @@ runtime_log() { lab cat /var/log/vnpu-runtime/runtime.log; }
   done
   shim delete --force "$CONTAINER"
 }
+
+@test "a wrong ASCEND_RT_VISIBLE_DEVICES is logged with the right value, and kept" {
+  new_bundle sh -c 'echo "$ASCEND_RT_VISIBLE_DEVICES"'
+  given_env ASCEND_VISIBLE_DEVICES=3,1 ASCEND_RT_VISIBLE_DEVICES=3
+  prints 3 run_bundle
+  prints_part "use ASCEND_RT_VISIBLE_DEVICES=1" runtime_log
+}
+
+@test "a chip is either held or sliced, and only a privileged container without a limit may name a sliced one" {
+  local holder=$CONTAINER
+  edit_spec '.process.args = ["sleep", "inf"]'
+  given_env ASCEND_VISIBLE_DEVICES=2 ASCEND_VNPU_MEMORY=1Gi
+  start_bundle
+  run -1 vnpuctl explain -e ASCEND_VISIBLE_DEVICES=2 -e ASCEND_VNPU_SPECS=vir05_1c_16g
+  assert_output_has "$holder"
+  shim delete --force "$holder"
+
+  given_env ASCEND_VNPU_SPECS=vir05_1c_16g
+  start_bundle
+  run -1 vnpuctl explain -e ASCEND_VISIBLE_DEVICES=2
+  assert_output_has "slice 132"
+  run -1 vnpuctl explain -e ASCEND_VISIBLE_DEVICES=2 -e ASCEND_VNPU_MEMORY=1Gi --privileged
+  assert_output_has "slice 132"
+  vnpuctl explain -e ASCEND_VISIBLE_DEVICES=2 --privileged
+  shim delete --force "$holder"
+}
+
+@test "a percentage is of a named slice, and of the chip where it picks the template" {
+  given_env ASCEND_VISIBLE_DEVICES=0 ASCEND_VNPU_SPECS=vir05_1c_16g ASCEND_VNPU_MEMORY=25%
+  prints_part "total 4096 MiB" run_bundle
+  run -0 vnpuctl explain -e ASCEND_VISIBLE_DEVICES=0 -e ASCEND_VNPU_SPECS=auto -e ASCEND_VNPU_MEMORY=40%
+  assert_output_has vir10_3c_32g
+}
+
+@test "a limited container gains exact device rules, no capability, and no writable file of the host's" {
+  local before
+  given_env ASCEND_VISIBLE_DEVICES=1 ASCEND_VNPU_MEMORY=1Gi
+  before=$(spec .)
+  run_bundle
+  assert_equal "$(spec .process.capabilities)" "$(jq -c .process.capabilities <<<"$before")"
+  prints '["c number number"]' spec '[.linux.resources.devices[] | select(.allow) | "\(.type) \(.major | type) \(.minor | type)"] | unique'
+  prints '[]' spec '[.mounts[] | select(.type == "bind" and (.options | index("ro") | not)).destination]'
+}

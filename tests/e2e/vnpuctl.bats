@@ -94,8 +94,10 @@ squeezed() { tr -s ' ' <<<"$output"; }
   new_bundle
   given_env ASCEND_VISIBLE_DEVICES=5 ASCEND_RT_VISIBLE_DEVICES=5
   before=$(<"$BUNDLE/config.json")
-  run -0 vnpuctl explain --bundle "$BUNDLE" -e ASCEND_VNPU_SPEC=vir05_1c_16g
-  assert_output_has 'It would get chip 5.' 'use ASCEND_RT_VISIBLE_DEVICES=0' 'did you mean ASCEND_VNPU_SPECS?'
+  run -0 vnpuctl explain --bundle "$BUNDLE"
+  assert_output_has 'It would get chip 5.' 'use ASCEND_RT_VISIBLE_DEVICES=0'
+  run -1 vnpuctl explain --bundle "$BUNDLE" -e ASCEND_VNPU_SPEC=vir05_1c_16g
+  assert_output_has 'Refused:' 'write ASCEND_VNPU_SPECS'
   assert_equal "$(<"$BUNDLE/config.json")" "$before"
 }
 

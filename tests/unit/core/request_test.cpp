@@ -150,6 +150,23 @@ TEST(Requests, EveryMistakeIsABadRequest) {
   }
 }
 
+TEST(Requests, AreRefusedPastTheStatedLimits) {
+  const auto verdict = [](const char* name, const std::string& value) {
+    return refusal_of_request({.env = {{chips, "auto"}, {name, value}}});
+  };
+  EXPECT_EQ(verdict(mounts_variable, join(std::vector<std::string>(32, "a"))), "accepted");
+  EXPECT_THAT(verdict(mounts_variable, join(std::vector<std::string>(33, "a"))), HasSubstr("more than 32 lists"));
+  EXPECT_EQ(verdict(pool_variable, std::string(63, 'a')), "accepted");
+  EXPECT_THAT(verdict(pool_variable, std::string(64, 'a')), HasSubstr("not one pool name"));
+  EXPECT_EQ(verdict(memory_variable, std::string(4095, ' ') + "8"), "accepted");
+  EXPECT_THAT(verdict(memory_variable, std::string(4096, ' ') + "8"), HasSubstr("longer than 4096 bytes"));
+}
+
+TEST(Requests, TwoTemplatesMustAgree) {
+  EXPECT_THAT(refusal_of_request({.env = {{chips, "0"}, {template_variable, "vir04"}}, .annotations = {{"vnpu.ascend/template", "vir02"}}}),
+              HasSubstr("the annotation vnpu.ascend/template says 'vir02'"));
+}
+
 TEST(Requests, ASliceMustConfine) {
   EXPECT_THAT(refusal_of_request({.env = {{chips, "100"}}, .privileged = true}),
               HasSubstr("drop --privileged"));
