@@ -33,23 +33,6 @@ void read_ledger_into(const RootDir& root, ContainerFiles& files) {
   }
 }
 
-bool preloads_needed_libraries(const RootDir& root, const GrantedDevice& limits) {
-  std::string text;
-  try {
-    // Our own entries come on top of the largest file that a start accepts.
-    text = root.read(preload_file, 2 * max_preload_bytes).value_or("");
-  } catch (const Error&) {
-    return false;
-  }
-  std::set<std::string_view> entries;
-  for (const std::string_view line : split(text, "\n")) {
-    for (const std::string_view entry : split(line.substr(0, line.find('#')), " :\t")) entries.insert(entry);
-  }
-  const bool shares_time = limits.compute_percent != 0 || limits.weight != 0;
-  return (limits.memory_limit == 0 || entries.contains(container_layout::memory_library)) &&
-         (!shares_time || entries.contains(container_layout::compute_library));
-}
-
 ContainerFiles read_files_of(const Lease& lease, const HostDevices& host_devices) {
   ContainerFiles files;
   try {
@@ -57,7 +40,7 @@ ContainerFiles read_files_of(const Lease& lease, const HostDevices& host_devices
     const GrantedDevice& limits = lease.devices.front();
     files.devices = host_devices.inside(root);
     if (limits.memory_limit != 0) read_ledger_into(root, files);
-    if (limits.is_limited()) files.preloads_limiter = preloads_needed_libraries(root, limits);
+    if (limits.is_limited()) files.preloads_limiter = preload_is_intact(root, lease.devices);
   } catch (const Error&) {
     return {};
   }

@@ -21,7 +21,8 @@ bool binds_a_device(const Mount& mount) { return mount.source.starts_with("/dev/
 bool may_have_own_devices(const Container& container) {
   // Engines give every container rules for /dev/null, terminals and the like, whose majors are fixed.
   const auto could_be_a_chip = [](const DeviceRule& rule) { return rule.major > 10 && rule.major != 136; };
-  return container.privileged || !container.char_devices.empty() || std::ranges::any_of(container.device_rules, could_be_a_chip) ||
+  return container.privileged || !container.char_devices.empty() ||
+         std::ranges::any_of(container.device_rules, could_be_a_chip) ||
          std::ranges::any_of(container.mounts, binds_a_device);
 }
 
@@ -30,8 +31,7 @@ std::vector<OwnDevice> find_own_devices(const Container& container) {
   if (!may_have_own_devices(container)) return {};
   std::vector<SpecDevice> given = container.char_devices;
   for (const Mount& mount : container.mounts) {
-    const auto source =
-        binds_a_device(mount) ? stat_path(mount.source) : std::nullopt;
+    const auto source = binds_a_device(mount) ? stat_path(mount.source) : std::nullopt;
     if (source && S_ISCHR(source->st_mode))
       given.push_back({mount.destination, major(source->st_rdev), minor(source->st_rdev)});
   }
@@ -78,7 +78,8 @@ RequestFacts find_request_facts(const Container& container) {
 Request read_request(const Container& container) {
   // A pod can empty a granted quota's variable or cover its file, but cannot remove either. So strict mode
   // still sees every container that has a quota on its own devices.
-  const bool needs_facts = names_devices(container) || (may_have_own_devices(container) && may_ask_for_limits(container));
+  const bool needs_facts =
+      names_devices(container) || (may_have_own_devices(container) && may_ask_for_limits(container));
   return parse_request(container, needs_facts ? find_request_facts(container) : RequestFacts());
 }
 

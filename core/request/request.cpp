@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/files.hpp"
 #include "core/base/text.hpp"
 #include "core/driver/ids.hpp"
 #include "core/request/plugin_answer.hpp"
@@ -219,6 +220,22 @@ void check_slice_confines(const Request& request, const Container& container) {
   }
 }
 
+// The loader takes LD_PRELOAD before /etc/ld.so.preload, so a library named there would answer before ours.
+void check_nothing_precedes_limiter(const Request& request, const Container& container) {
+  const std::string preload = value_in(container.env, "LD_PRELOAD");
+  const bool limits_time = request.compute_percent != 0 || request.shares_by_weight();
+  for (const std::string_view library : split(preload, ": ")) {
+    const std::string name = base_name(library);
+    if ((request.limits_memory() && name.starts_with("libascend_hal.so")) ||
+        (limits_time && name.starts_with("libruntime.so"))) {
+      throw bad_request(
+          "cannot enforce the limit",
+          fmt::format("LD_PRELOAD names {}, which would be called in place of the limiter", quote(name)),
+          "take it out of LD_PRELOAD");
+    }
+  }
+}
+
 // The chips came with the spec, from --device, CDI or a device plugin, and only a limit or a slice is asked
 // of us.
 DeviceSelection own_selection(const Container& container, const std::vector<OwnDevice>& own) {
@@ -239,7 +256,7 @@ DeviceSelection own_selection(const Container& container, const std::vector<OwnD
 // Whether a container that names no device may still have a limit to apply. With no chip at all, limits are
 // ignored, since images carry them. A privileged container has every chip, and can say that it wants none.
 bool may_limit_own_devices(const Container& container, const RequestFacts& facts) {
-  const bool declines = container.privileged && variable_of(container, devices_variable).is_set();
+  const bool declines = container.privileged && container.env.contains(devices_variable);
   return !facts.own_devices.empty() && !declines && may_ask_for_limits(container);
 }
 
@@ -300,6 +317,7 @@ Request parse_request(const Container& container, const RequestFacts& facts) {
                                 fmt::format("name such an id in {}, or drop VIRTUAL", devices_variable));
   }
   read_mount_choices(container, request);
+  check_nothing_precedes_limiter(request, container);
   if (!request.slice_template.empty()) check_template_has_one_chip(request);
   if (request.wants_slice()) check_slice_confines(request, container);
   return request;

@@ -97,6 +97,10 @@ check_rootless_chips() {
   assert_failure_with rootless slice
   run as_user -e ASCEND_VISIBLE_DEVICES=0 -e ASCEND_VNPU_MEMORY=8Gi "$IMAGE" true
   assert_failure_with rootless "memory limit"
+  run as_user -e ASCEND_VISIBLE_DEVICES=auto "$IMAGE" true
+  assert_failure_with rootless auto
+  run as_user -e ASCEND_VISIBLE_DEVICES=0 -e ASCEND_VNPU_WEIGHT=50 "$IMAGE" true
+  assert_failure_with rootless weight
 }
 
 @test "rootless: nodes that only the driver's group may open need that group, kept" {

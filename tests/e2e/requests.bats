@@ -151,9 +151,9 @@ runtime_log() { lab cat /var/log/vnpu-runtime/runtime.log; }
 @test "a limited container gains exact device rules, no capability, and no writable file of the host's" {
   local before
   given_env ASCEND_VISIBLE_DEVICES=1 ASCEND_VNPU_MEMORY=1Gi
-  before=$(spec .)
+  before=$(spec .process.capabilities)
   run_bundle
-  assert_equal "$(spec .process.capabilities)" "$(jq -c .process.capabilities <<<"$before")"
+  prints true spec ".process.capabilities == $before"
   prints '["c number number"]' spec '[.linux.resources.devices[] | select(.allow) | "\(.type) \(.major | type) \(.minor | type)"] | unique'
   prints '[]' spec '[.mounts[] | select(.type == "bind" and (.options | index("ro") | not)).destination]'
 }

@@ -1,5 +1,6 @@
 #include "core/request/request.hpp"
 
+#include "core/base/text.hpp"
 #include "tests/unit/core/support.hpp"
 
 namespace vnpu {
@@ -155,7 +156,8 @@ TEST(Requests, AreRefusedPastTheStatedLimits) {
     return refusal_of_request({.env = {{chips, "auto"}, {name, value}}});
   };
   EXPECT_EQ(verdict(mounts_variable, join(std::vector<std::string>(32, "a"))), "accepted");
-  EXPECT_THAT(verdict(mounts_variable, join(std::vector<std::string>(33, "a"))), HasSubstr("more than 32 lists"));
+  EXPECT_THAT(verdict(mounts_variable, join(std::vector<std::string>(33, "a"))),
+              HasSubstr("more than 32 lists"));
   EXPECT_EQ(verdict(pool_variable, std::string(63, 'a')), "accepted");
   EXPECT_THAT(verdict(pool_variable, std::string(64, 'a')), HasSubstr("not one pool name"));
   EXPECT_EQ(verdict(memory_variable, std::string(4095, ' ') + "8"), "accepted");
@@ -163,7 +165,8 @@ TEST(Requests, AreRefusedPastTheStatedLimits) {
 }
 
 TEST(Requests, TwoTemplatesMustAgree) {
-  EXPECT_THAT(refusal_of_request({.env = {{chips, "0"}, {template_variable, "vir04"}}, .annotations = {{"vnpu.ascend/template", "vir02"}}}),
+  EXPECT_THAT(refusal_of_request({.env = {{chips, "0"}, {template_variable, "vir04"}},
+                                  .annotations = {{"vnpu.ascend/template", "vir02"}}}),
               HasSubstr("the annotation vnpu.ascend/template says 'vir02'"));
 }
 
@@ -354,6 +357,16 @@ TEST(WhatAnImageCarries, WidensNothing) {
                 return parse_request({.env = {{chips, "0"}, {priority_variable, "high"}}}, elastic);
               }),
               HasSubstr("its scheduler gave it a share"));
+}
+
+TEST(WhatAnImageCarries, CannotPutTheDriverBeforeTheLimiter) {
+  const auto verdict = [](const char* limit, const char* preload) {
+    return refusal_of_request({.env = {{chips, "0"}, {limit, "50"}, {"LD_PRELOAD", preload}}});
+  };
+  EXPECT_THAT(verdict(memory_variable, "libgomp.so.1:/drv/libascend_hal.so"),
+              HasSubstr("take it out of LD_PRELOAD"));
+  EXPECT_THAT(verdict(weight_variable, "libruntime.so"), HasSubstr("take it out of LD_PRELOAD"));
+  EXPECT_EQ(verdict(memory_variable, "libgomp.so.1 libruntime.so"), "accepted");
 }
 
 TEST(Requests, AnEmptyOrFalseValueMountsNoEngineSocket) {
