@@ -58,6 +58,18 @@ three_kinds_survive_systemd() { # engine
   three_kinds_survive_systemd docker
 }
 
+# Debian 12 has runc 1.1.5, which tells systemd only of devices that have a link in /dev/char.
+@test "with this machine's older runc, a chip and a slice survive daemon-reload too" {
+  lab_write /usr/local/bin/older-runc 755 <"$(PATH=$PATH:/usr/sbin type -P runc)"
+  configure '{"runtime": "/usr/local/bin/older-runc"}'
+  lab rm -rf /dev/char
+  ascend_start whole --cap-add MKNOD -e ASCEND_VISIBLE_DEVICES=2
+  ascend_start sliced -e ASCEND_VISIBLE_DEVICES=1 -e ASCEND_VNPU_SPECS=vir05_1c_16g
+  lab systemctl daemon-reload
+  prints_part 'No such device' open_chip docker whole 2
+  prints_part 'total 16384 MiB' docker exec sliced npu-demo info
+}
+
 @test "under Podman with runc, they do too" {
   prints systemd podman info --format '{{.Host.CgroupManager}}'
   three_kinds_survive_systemd podman
