@@ -1,14 +1,15 @@
 #pragma once
 
-// What the host puts into a limited container, and where the libraries look for it. Each container has its
-// own copy of the libraries, so an upgrade never pairs an old library with a new limits file.
+// These are the files that the host puts into a limited container, at the paths where the libraries look for
+// them. Each container has its own copy of the libraries, so an upgrade never pairs an old library with a new
+// limits file.
 namespace vnpu::container_layout {
 
 inline constexpr const char* folder = "/.vnpu";
 inline constexpr const char* memory_library = "/.vnpu/libvnpu.so";
 inline constexpr const char* compute_library = "/.vnpu/libvnpu-compute.so";
 
-// Text, with one "device" line for each chip or slice, by ascending id:
+// The limits file is text, with one "device" line for each chip or slice, by ascending id:
 //
 //     vnpu-limits 1
 //     device <physical or slice id> <memory limit in bytes, or 0> <compute cap in percent, or 0>
@@ -21,11 +22,12 @@ inline constexpr const char* limits_header = "vnpu-limits 1";
 // (abi/live_limits_format.hpp).
 inline constexpr const char* live_limits_file = "/.vnpu/live-limits";
 
-// A tmpfs of its own, mode 0777, that starts empty.
+// This directory is a tmpfs of its own, with mode 0777.
 inline constexpr const char* ledger_folder = "/.vnpu/ledger";
 inline constexpr unsigned ledger_folder_kib = 4096;
 
-// Made by the first process that uses an NPU. The host may read the first (core/usage/ledger_reader.hpp).
+// The first process that uses an NPU initialises these files. The host may read the memory ledger
+// (core/usage/ledger_reader.hpp).
 inline constexpr const char* ledger_file = "/.vnpu/ledger/memory";
 inline constexpr const char* schedule_file = "/.vnpu/ledger/compute";
 

@@ -9,7 +9,7 @@ namespace vnpu::limiter {
 
 inline constexpr std::size_t max_devices = 64;
 
-// A word of a shared file. Whoever reads one must expect any value.
+// Anyone in the container can write a shared file, so a reader must expect any value in such a word.
 using SharedWord = std::atomic<std::uint64_t>;
 static_assert(SharedWord::is_always_lock_free && sizeof(SharedWord) == 8);
 

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
-// The memory interface of libascend_hal.so, the lowest user-space layer of the Ascend driver.
-// Every device id here is a logic id.
+// This is the memory interface of libascend_hal.so, the lowest user-space layer of the Ascend driver. Every
+// device id here is a logic id.
 namespace vnpu::hal {
 
 inline constexpr const char* library_name = "libascend_hal.so";
@@ -26,13 +26,13 @@ constexpr std::uint64_t page_bytes(PageType type) {
   return type == PageType::huge ? std::uint64_t{2} << 20 : std::uint64_t{4} << 10;
 }
 
-// Saturates, so that an absurd size stays absurd.
+// The result saturates, so that a huge size cannot wrap around to a small one.
 constexpr std::uint64_t round_to_pages(std::uint64_t bytes, PageType type) {
   const std::uint64_t mask = page_bytes(type) - 1;
   return bytes > UINT64_MAX - mask ? UINT64_MAX : (bytes + mask) & ~mask;
 }
 
-// The flag word of halMemAlloc.
+// These functions read and build the flag word of halMemAlloc.
 namespace flag {
 
 enum class Kind : std::uint32_t {
@@ -72,13 +72,13 @@ static_assert(make(0, Kind::device, PageType::huge) == 0x2100000000924400);
 
 }  // namespace flag
 
-// Types of halMemGetInfo that report sizes. Higher ones use other members of the driver's union.
+// These types of halMemGetInfo report sizes. Higher types use other members of the driver's union.
 inline constexpr std::uint32_t info_ddr = 1;
 inline constexpr std::uint32_t info_hbm = 2;
 inline constexpr std::uint32_t info_ddr_p2p = 3;
 inline constexpr std::uint32_t info_hbm_p2p = 4;
 
-// Bytes. A chip's size is total + huge_total; the huge figures include the giant ones.
+// The figures are bytes. A chip's size is total + huge_total, and the huge figures include the giant ones.
 struct MemInfo {
   std::uint64_t total;
   std::uint64_t free;
@@ -122,10 +122,10 @@ struct PoolProp {
 static_assert(sizeof(PoolProp) == 56 && offsetof(PoolProp, memory) == 8 &&
               offsetof(PoolProp, address) == 40 && offsetof(PoolProp, max_size) == 48);
 
-struct MemHandle;    // Physical pages, counted by reference.
-struct ShareHandle;  // Names another process's pages.
+struct MemHandle;    // It stands for physical pages, and is counted by reference.
+struct ShareHandle;  // It names another process's pages.
 
-// The start of the driver's structure. A checkpoint closes only the host's side of a device.
+// This is only the start of the driver's structure. A checkpoint closes only the host's side of a device.
 struct CloseOptions {
   std::uint32_t scope;
 };
@@ -158,7 +158,8 @@ Status halShmemOpenHandleV2(std::uint32_t device, const char* name, std::uint64_
 Status halMemPoolCreate(Pool pool, PoolProp prop);
 Status halMemPoolDestroy(Pool pool);
 
-// Both drop the process's blocks on the device, with no halMemFree for each. Older drivers have the second.
+// The first two functions drop the process's blocks on the device, with no halMemFree for each. Older drivers
+// have only the second.
 Status halDeviceClose(std::uint32_t device, CloseOptions* options);
 Status drvMemDeviceClose(std::uint32_t device);
 Status drvDeviceClose(std::uint32_t device);

@@ -8,24 +8,26 @@
 #include "abi/device_directory.hpp"
 #include "abi/range_lock.hpp"
 
-// Version 1 of the memory ledger. Containers outlive upgrades of the host's programs, which read it, so this
-// layout is fixed: a new one takes a new magic number and a namespace of its own.
+// This is version 1 of the memory ledger. Containers outlive upgrades of the host's programs, which read it,
+// so the layout is fixed. A new layout needs a new magic number and a namespace of its own.
 namespace vnpu::limiter::ledger_v1 {
 
-inline constexpr std::uint64_t magic = 0x316d'656d'7570'6e76;  // "vnpumem1"
+inline constexpr std::uint64_t magic = 0x316d'656d'7570'6e76;  // The bytes spell "vnpumem1".
 inline constexpr std::size_t max_processes = 1024;
 inline constexpr std::uint64_t page_bytes = 4096;
 inline constexpr std::uint64_t max_pages = (std::uint64_t{1} << 28) - 1;
 
-// One process's part of one device, in pages. It fits one word, so no kill can leave it half written.
+// A share is one process's part of one device, in pages. It fits one word, so no kill can leave it half
+// written.
 struct Share {
   std::uint64_t used = 0;
-  // What the process may use without looking at the others, who may take the unused part back.
+  // The process may use this much without looking at the others, who may take the unused part back.
   std::uint64_t granted = 0;
   // The grant has been raised and not yet checked against the others.
   bool unchecked = false;
 
-  // Neither zeros nor text nor all ones carry it.
+  // Every valid word starts with this tag. A ledger that was overwritten with zeros, ones or text lacks it,
+  // so such damage is noticed.
   static constexpr std::uint64_t tag = 0x53;
 
   [[nodiscard]] constexpr std::uint64_t encode() const {
@@ -43,7 +45,7 @@ struct Contents {
   SharedWord format;
   DeviceDirectory devices;
   std::array<SharedWord, max_devices> refusals;
-  // By slot, then account, so that processes do not share cache lines.
+  // The first index is the slot and the second the account, so that processes do not share cache lines.
   alignas(4096) std::array<std::array<SharedWord, max_devices>, max_processes> shares;
 };
 static_assert(offsetof(Contents, devices) == 8 && offsetof(Contents, refusals) == 520 &&

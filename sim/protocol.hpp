@@ -1,5 +1,5 @@
-// What the stand-in libraries and the simulator's daemon say to each other. The daemon plays the kernel
-// driver: every driver function is one request, named after it, and one reply.
+// These are the messages between the stand-in libraries and the simulator's daemon. The daemon plays the
+// kernel driver. Every driver function is one request, named after the function, and one reply.
 #pragma once
 
 #include <time.h>
@@ -14,10 +14,11 @@
 
 namespace vnpu::sim {
 
-// It lies beside libascend_hal.so, so it enters a container with the driver's libraries.
+// The socket lies beside libascend_hal.so, so it enters a container with the driver's libraries.
 inline constexpr const char* socket_name = "vnpu-sim.sock";
 
-// Reserved for local use, so no driver is behind it: open gives ENXIO if it was allowed, else EPERM.
+// This major number is reserved for local use, so no driver is behind it. Opening such a device node gives
+// ENXIO if the access was allowed, and EPERM if not.
 inline constexpr unsigned node_major = 60;
 inline constexpr unsigned node_id_limit = 1124;
 
@@ -67,7 +68,8 @@ struct Reply {
   Payload payload;
 };
 
-// The payload of "driver_open", a process's first request: what it could open under /dev.
+// This is the payload of "driver_open", a process's first request. It tells what the process could open under
+// /dev.
 struct OpenedNodes {
   bool manager = false;
   bool svm = false;

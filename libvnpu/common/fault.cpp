@@ -6,10 +6,32 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstdarg>
 #include <cstdio>
+#include <ctime>
 
 namespace vnpu::limiter {
+namespace {
+
+// Standard error may be a closed pipe, or a file at the process's size limit. The signal for that would kill
+// a program that has not written anything itself. This avoids stdio, because the program owns its locks.
+void write_without_signals(const char* text, std::size_t length) {
+  sigset_t signals;
+  sigset_t earlier_mask;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGPIPE);
+  sigaddset(&signals, SIGXFSZ);
+  sigprocmask(SIG_BLOCK, &signals, &earlier_mask);
+  if (syscall(SYS_write, STDERR_FILENO, text, length) < 0 && (errno == EPIPE || errno == EFBIG)) {
+    sigdelset(&signals, errno == EPIPE ? SIGXFSZ : SIGPIPE);
+    constexpr timespec no_wait{};
+    syscall(SYS_rt_sigtimedwait, &signals, nullptr, &no_wait, _NSIG / 8);
+  }
+  sigprocmask(SIG_SETMASK, &earlier_mask, nullptr);
+}
+
+}  // namespace
 
 Fault fault_of_failed_open(Fault otherwise) {
   return errno == EMFILE || errno == ENFILE ? Fault::no_free_descriptor : otherwise;
@@ -53,8 +75,7 @@ void print_notice(const char* format, ...) {
   va_end(arguments);
   const auto length = std::min(static_cast<std::size_t>(std::max(wanted, 0)), line.size() - 1);
   line[length] = '\n';
-  // This avoids stdio, because the program owns its buffers and locks.
-  syscall(SYS_write, STDERR_FILENO, line.data(), length + 1);
+  write_without_signals(line.data(), length + 1);
 }
 
 }  // namespace vnpu::limiter

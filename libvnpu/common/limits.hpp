@@ -18,7 +18,7 @@ class Limits {
   [[nodiscard]] static std::optional<Limits> parse(std::string_view text);
   [[nodiscard]] static std::optional<Limits> read(const char* path);
 
-  // A device without a line gets the smallest limits of the others: a privileged container sees every chip.
+  // A device without a line gets the smallest limits of the others (see smallest_limits).
   [[nodiscard]] DeviceLimit of(std::uint32_t device) const;
 
   [[nodiscard]] std::span<const DeviceLimit> lines() const { return {lines_.data(), count_}; }

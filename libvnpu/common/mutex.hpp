@@ -9,12 +9,12 @@
 #include <cstdint>
 #include <ctime>
 
-// Locks between the threads of one process. They need no libpthread, and are zero when free, so the child of
-// a fork can simply renew them.
+// These locks work between the threads of one process. They need no libpthread, and are zero when free, so
+// the child of a fork can simply renew them.
 namespace vnpu::limiter {
 
-// Serves threads in order of arrival: one that sleeps for the cap while it holds the lock would otherwise
-// take it again and again.
+// This lock serves threads in order of arrival. Otherwise a thread that sleeps for the compute cap while it
+// holds the lock would take it again and again.
 class Mutex {
  public:
   void lock() {
@@ -35,7 +35,7 @@ class Mutex {
   std::atomic<std::uint32_t> served_ = 0;
 };
 
-// For a few instructions on a hot path. Unlocking is a plain store, which halves the cost.
+// This lock guards a few instructions on a hot path. Unlocking is a plain store, which halves the cost.
 class BriefMutex {
  public:
   void lock() {
@@ -50,7 +50,7 @@ class BriefMutex {
   [[gnu::noinline]] void wait_and_lock() {
     constexpr timespec nap{.tv_nsec = 20'000};
     do {
-      // A holder that takes longer than this has lost its core.
+      // A holder that takes longer than this has been preempted, so spinning would not help.
       for (int looks = 0; is_held_.load(std::memory_order_relaxed); ++looks) {
         if (looks >= 1000) syscall(SYS_nanosleep, &nap, nullptr);
       }

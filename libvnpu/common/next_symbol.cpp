@@ -10,8 +10,8 @@
 #include "abi/dsmi.hpp"
 #include "abi/hal.hpp"
 
-// These moved from libdl to libc in glibc 2.34. Weak references without a version bind to either, and need
-// no libdl in a program that has none; such a program cannot have loaded the driver.
+// These functions moved from libdl to libc in glibc 2.34. Weak references without a version bind to either
+// library. A program without libdl needs none, because it cannot have loaded the driver.
 #pragma weak dlopen
 #pragma weak dlsym
 #pragma weak dlerror
@@ -41,7 +41,7 @@ void* find_next_symbol(Library library, const char* name) {
     void* handle = dlopen(file_name, RTLD_LAZY | RTLD_NOLOAD);
     if (symbol == nullptr && handle != nullptr) symbol = dlsym(handle, name);
   }
-  dlerror();  // Our misses are not the program's errors.
+  dlerror();  // The program must not find our failed look-ups in dlerror.
   return symbol;
 }
 

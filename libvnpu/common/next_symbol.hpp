@@ -6,12 +6,13 @@ namespace vnpu::limiter {
 
 enum class Library { hal, dsmi, dcmi, cann };
 
-// The definition that a call would have reached without us, or null.
+// Returns the definition that a call would have reached without this library, or null.
 [[nodiscard]] void* find_next_symbol(Library library, const char* name);
 
 [[nodiscard]] int unsupported_status(Library library);
 
-// A function of the Ascend stack, found on first use. A miss is not remembered: it may be loaded later.
+// This class finds a function of the Ascend stack on first use. It does not remember a miss, because the
+// library may be loaded later.
 template <typename Function>
 class NextSymbol {
  public:
@@ -26,7 +27,8 @@ class NextSymbol {
     return function;
   }
 
-  // Our own export makes a client's test for an optional function come out true, so it may well be missing.
+  // The real function may well be missing: a client that tests for an optional function finds our export of
+  // it, and then calls it.
   template <typename... Arguments>
   int operator()(Arguments... arguments) {
     Function* function = get();

@@ -8,8 +8,9 @@
 
 namespace vnpu::limiter {
 
-// A hash table from addresses or handles to small values. It takes its memory from the kernel, since the
-// program's allocator may be in any state around a fork. No destructor: threads outlive exit handlers.
+// This hash table maps addresses or handles to small values. It takes its memory from the kernel, since the
+// program's allocator may be in any state around a fork. It has no destructor, because threads outlive exit
+// handlers.
 template <typename Value>
 class AddressTable {
  public:
@@ -18,7 +19,7 @@ class AddressTable {
     return link == none ? nullptr : &nodes_[link].value;
   }
 
-  // The key's value, zeroed if it is new. Null without memory.
+  // Returns the key's value, which is zeroed if the key is new, or null if the host has no memory.
   [[nodiscard]] Value* find_or_add(std::uint64_t key) {
     if (spare_ == none && !grow()) return nullptr;
     Link& link = link_to(key);
@@ -58,7 +59,7 @@ class AddressTable {
   }
 
  private:
-  // An index into the nodes, of which the first is unused.
+  // A link is an index into the nodes. The first node is unused, so that 0 can end a chain.
   using Link = std::uint32_t;
   static constexpr Link none = 0;
   static constexpr std::size_t buckets_per_node = 4;
@@ -73,8 +74,8 @@ class AddressTable {
     return capacity * (sizeof(Node) + buckets_per_node * sizeof(Link));
   }
 
-  // Regions of 2 MiB are scattered, but neighbours within one stay neighbours. Only small, packed blocks come
-  // by the million, and this keeps them from costing a cache miss each.
+  // The hash scatters regions of 2 MiB, but keeps neighbours within a region next to each other. Only small,
+  // packed blocks come by the million, and this keeps them from costing a cache miss each.
   [[nodiscard]] std::size_t bucket_of(std::uint64_t key) const {
     constexpr std::uint64_t place_in_region = 0x1ffe00;
     constexpr std::uint64_t golden_ratio = 0x9e37'79b9'7f4a'7c15;
@@ -83,7 +84,7 @@ class AddressTable {
     return (start + ((key & place_in_region) >> 9)) & (capacity_ * buckets_per_node - 1);
   }
 
-  // The link that leads to the key, or the one that ends its chain.
+  // Returns the link that leads to the key, or else the link that ends the key's chain.
   [[nodiscard]] Link& link_to(std::uint64_t key) {
     Link* link = &buckets_[bucket_of(key)];
     while (*link != none && nodes_[*link].key != key) link = &nodes_[*link].next;
@@ -97,7 +98,7 @@ class AddressTable {
     spare_ = removed;
   }
 
-  // Only called when every node is in use.
+  // This runs only when every node is in use.
   [[gnu::noinline]] bool grow() {
     const std::size_t capacity = capacity_ == 0 ? 1024 : capacity_ * 2;
     if (capacity > UINT32_MAX) return false;

@@ -122,7 +122,8 @@ Status close_device(std::uint32_t logic_id, Close close) {
   return status;
 }
 
-// CANN takes our export as proof of a newer driver. This is what it would have done with an older one.
+// CANN takes our export of halDeviceClose as proof of a newer driver. With an older driver, it would have
+// made these two calls.
 Status close_on_older_driver(std::uint32_t device) {
   const Status status = real_drvDeviceClose(device);
   return status != ok ? status : real_drvMemDeviceClose(device);

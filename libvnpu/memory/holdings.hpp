@@ -10,7 +10,8 @@
 
 namespace vnpu::limiter {
 
-// What this process has been charged for, by the name that the driver gave it. Safe in any thread.
+// This class records what the process has been charged for, under the address or handle ("name") that the
+// driver gave it. Any thread may call it.
 //
 // The driver can give a name to another thread the moment it is free, so an entry is taken out before the
 // driver is asked to free it, and put back if the driver declines.
@@ -18,8 +19,8 @@ class Holdings {
  public:
   explicit constexpr Holdings(Quota& quota) : quota_(quota) {}
 
-  // The additions fail only without host memory. A name that is known already was freed behind our back,
-  // and its old charge is released.
+  // The add functions fail only if the host has no memory. If a name is known already, its memory was freed
+  // without a hooked call, so its old charge is released.
   [[nodiscard]] bool add_block(std::uint64_t address, Charge charge);
   [[nodiscard]] Charge take_block(std::uint64_t address);
 
@@ -31,7 +32,7 @@ class Holdings {
   enum class Kind { handle, pool };
   struct Dropped {
     bool known = false;
-    Charge last_charge;  // No pages while references remain.
+    Charge last_charge;  // It has no pages while references remain.
   };
   [[nodiscard]] bool add_counted(Kind kind, std::uint64_t name, Charge charge);
   bool add_reference(Kind kind, std::uint64_t name);
@@ -65,7 +66,7 @@ class Holdings {
   AddressTable<Counted> handles_;
   AddressTable<Counted> pools_;
   AddressTable<std::uint64_t> mappings_;
-  // By account: how often the device has been closed.
+  // This counts how often the device of each account has been closed.
   std::array<std::uint16_t, max_devices + 1> openings_{};
 };
 

@@ -31,7 +31,7 @@ void initialise_ledger(void* memory) {
 bool ledger_is_sound(const void* memory, bool in_use) {
   const auto& contents = *static_cast<const Contents*>(memory);
   if (contents.format != ledger_v1::magic || !contents.devices.is_sound()) return false;
-  // While it is in use, every sum checks the shares that it reads.
+  // A ledger in use needs no full check here, because every sum checks the shares that it reads.
   return in_use || std::ranges::all_of(contents.shares, [](const auto& slot) {
            return std::ranges::all_of(slot,
                                       [](const SharedWord& word) { return Share::decode(word).has_value(); });

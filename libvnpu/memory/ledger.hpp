@@ -30,7 +30,7 @@ class Ledger {
   void forget();
   [[nodiscard]] Fault open_account(std::uint32_t device, std::size_t& account);
 
-  // Succeeds only within this process's grant. Makes no system call and reads nobody else's share.
+  // This succeeds only within the process's own grant. It makes no system call and reads no other share.
   [[nodiscard]] bool reserve_granted(std::size_t account, std::uint64_t pages) {
     return update(own_share(account), [pages](ledger_v1::Share& share) {
       if (share.unchecked || pages > share.granted - share.used) return false;

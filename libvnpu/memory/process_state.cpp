@@ -28,7 +28,7 @@ void start_afresh_in_child() {
   quota.after_fork_in_child();
 }
 
-// All that the library does in a program that uses no NPU.
+// This is all that the library does in a program that uses no NPU.
 [[gnu::constructor]] void watch_forks() {
   pthread_atfork(lock_before_fork, unlock_in_parent, start_afresh_in_child);
 }

@@ -53,7 +53,7 @@ class Quota {
     if (charge.pages != 0) ledger_.release(charge.account, charge.pages);
   }
 
-  // With a fault, nothing is left.
+  // If the limit cannot be applied, the result shows no memory left.
   [[nodiscard]] Allowance allowance(std::uint32_t physical_id);
 
   void report(Fault fault);

@@ -18,7 +18,8 @@
 namespace vnpu::sim {
 namespace {
 
-// Keeps two 'up' or 'down' commands apart. The folder's parent is locked, since 'down' removes the folder.
+// Keeps two 'up' or 'down' commands apart. The lock is on the parent of the state directory, since 'down'
+// removes that directory.
 UniqueFd lock_installation() {
   const std::string parent = parent_path(state_folder);
   UniqueFd folder(::open(parent.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
@@ -26,7 +27,7 @@ UniqueFd lock_installation() {
   return folder;
 }
 
-// Nothing if no daemon runs.
+// Returns nothing if no daemon runs.
 std::optional<std::string> ask_daemon(const std::vector<std::string>& words) {
   const UniqueFd socket = connect_to(control_socket_path, SOCK_STREAM);
   if (!socket) return std::nullopt;
@@ -63,7 +64,7 @@ void allow_many_callers() {
   ::setrlimit(RLIMIT_NOFILE, &files);
 }
 
-// Being noexcept, it never unwinds into the parent's clean-up.
+// This function is noexcept, so that an exception never unwinds into the parent's clean-up.
 [[noreturn]] void serve(const Setup& setup, const Nodes& nodes, UniqueFd driver, UniqueFd control) noexcept {
   detach(driver.get(), control.get());
   allow_many_callers();
@@ -98,7 +99,7 @@ void up(const Up& options) {
   const UniqueFd lock = lock_installation();
   if (ask_daemon({"status"}))
     throw Error("cannot start the simulator", "it is already up", "run 'vnpu-sim down' first");
-  uninstall();  // What a killed simulator left.
+  uninstall();  // A killed simulator may have left its files behind.
   require_no_real_driver(setup);
   try {
     install_and_start(setup);

@@ -12,7 +12,7 @@
 namespace vnpu::sim {
 namespace {
 
-// Empty if the process is gone.
+// The result is empty if the process is gone.
 std::string read_proc(int pid, std::string_view name) {
   const UniqueFd file(::open(fmt::format("/proc/{}/{}", pid, name).c_str(), O_RDONLY | O_CLOEXEC));
   std::string text;
@@ -21,7 +21,7 @@ std::string read_proc(int pid, std::string_view name) {
   return text;
 }
 
-// 0 for a process that has exited, zombies included.
+// Returns 0 for a process that has exited, even if it is still a zombie.
 std::uint64_t namespace_of(int pid, std::string_view kind) {
   struct stat info {};
   return ::stat(fmt::format("/proc/{}/ns/{}", pid, kind).c_str(), &info) == 0 ? info.st_ino : 0;
@@ -47,7 +47,7 @@ bool is_privileged(int pid) {
          !contains(read_proc(pid, "mountinfo"), " /sys/fs/cgroup/memory ro,");
 }
 
-// The oldest process in a mount namespace, which for a container is its init.
+// Returns the oldest process in a mount namespace, which for a container is its init.
 int first_process_in(std::uint64_t mount_namespace, int known_member) {
   std::pair oldest{start_time_of(known_member), known_member};
   for (const std::string& name : list_directory("/proc")) {

@@ -7,7 +7,8 @@
 
 namespace vnpu::sim {
 
-// The process, in its container, not yet admitted. Null if it is gone or in no PID namespace below ours.
+// Returns the process with its container, not yet admitted. Returns null if the process is gone, or is in no
+// PID namespace below the daemon's.
 [[nodiscard]] std::shared_ptr<Process> inspect_peer(Machine& machine, int pid, unsigned uid);
 
 }  // namespace vnpu::sim

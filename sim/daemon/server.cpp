@@ -30,7 +30,7 @@ int failure_code(std::string_view function) {
   return is_dcmi_function(function) ? dcmi::kInternalError : hal::inner_error;
 }
 
-// Never waits: a caller that does not read its replies must not stop the others.
+// This never waits, because a caller that does not read its replies must not stop the others.
 void send_reply(int socket, Reply reply, int passed_fd = -1) {
   iovec data{&reply, sizeof reply};
   alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};

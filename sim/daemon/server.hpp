@@ -1,4 +1,4 @@
-// The simulated kernel driver: one thread that answers the stand-in libraries and the vnpu-sim command.
+// The server plays the kernel driver. Its one thread answers the stand-in libraries and vnpu-sim.
 #pragma once
 
 #include <cstdint>
@@ -22,7 +22,7 @@ struct HeldCallInfo {
 
 class Server {
  public:
-  // Takes a command's words and returns what to print. May throw.
+  // The handler takes a command's words and returns what to print. It may throw.
   using CommandHandler = std::function<std::string(const std::vector<std::string>&)>;
 
   Server(Machine& machine, UniqueFd driver_socket, UniqueFd control_socket);
@@ -45,7 +45,7 @@ class Server {
   void disconnect_all();
 
  private:
-  // A process has one for each call that it has had in flight at once, and loses them all together.
+  // A process has one connection for each call that it has had in flight at once. It loses them all together.
   struct Connection {
     UniqueFd socket;
     int pid = 0;

@@ -9,7 +9,7 @@
 namespace vnpu::sim {
 
 [[nodiscard]] UniqueFd listen_at(const std::string& path, int type, mode_t mode);
-// No descriptor if nobody listens there.
+// Returns no descriptor if nobody listens there.
 [[nodiscard]] UniqueFd connect_to(const std::string& path, int type);
 
 [[nodiscard]] std::string receive_until_end(int socket);

@@ -24,8 +24,8 @@
 namespace vnpu::sim {
 namespace {
 
-// The daemon frees a process's memory when one of these closes, so they stay open until exit or exec.
-// There is one for each call in flight, so that a hung call holds up no other thread.
+// The daemon frees a process's memory when one of its connections closes, so they stay open until exit or
+// exec. Each call in flight has its own connection, so that a hung call holds up no other thread.
 struct Connections {
   std::vector<int> all;
   std::vector<int> idle;
@@ -54,7 +54,8 @@ void locate_daemon() {
                   socket_name);
 }
 
-// Whether the file's mode and the device cgroup let this process open one of the simulator's nodes.
+// Tells whether the file's mode and the device cgroup let this process open one of the simulator's device
+// nodes.
 bool can_open(const char* path, unsigned* minor_number = nullptr) {
   struct stat node {};
   if (::stat(path, &node) != 0 || !S_ISCHR(node.st_mode) || major(node.st_rdev) != node_major) return false;
@@ -94,7 +95,7 @@ OpenedNodes open_nodes() {
 }
 
 [[noreturn]] void crash() {
-  ::prctl(PR_SET_DUMPABLE, 0);  // No core file.
+  ::prctl(PR_SET_DUMPABLE, 0);  // This prevents a core file.
   std::signal(SIGSEGV, SIG_DFL);
   std::raise(SIGSEGV);
   __builtin_trap();  // A container's init ignores its own signals, but not a trap.

@@ -1,4 +1,5 @@
-// The stand-in HAL's line to the daemon, in the place of ioctls. The libraries above it use it too.
+// The stand-in HAL talks to the daemon where the real one makes ioctls. The libraries above the HAL use the
+// same channel.
 #pragma once
 
 #include <cstdint>
@@ -11,10 +12,10 @@ namespace vnpu::sim {
 extern "C" {
 // Returns a HAL code that says whether the driver could be reached. The function's own code is in the reply.
 std::int32_t vnpu_sim_exchange(const Request* request, Reply* reply);
-// This process's ring of tasks, or null.
+// Returns this process's ring of tasks, or null.
 TaskRing* vnpu_sim_task_ring();
 
-// Functions of the real HAL that only the CANN stand-ins call.
+// Only the CANN stand-ins call these functions of the real HAL.
 std::int32_t drvGetDevNum(std::uint32_t* count);
 std::int32_t halDeviceOpen(std::uint32_t device, void* options, void* result);
 }

@@ -1,4 +1,4 @@
-// libascend_hal.so. Device memory is only counted: its addresses are unique, but nothing is behind them.
+// This is libascend_hal.so. It only counts device memory: addresses are unique, but nothing is behind them.
 #include "abi/hal.hpp"
 
 #include <sys/mman.h>
@@ -15,7 +15,7 @@ namespace {
 
 using sim::call_driver;
 
-// What something takes of a device. Host memory and imports take nothing.
+// A charge is the memory that something takes on a device. Host memory and imports take none.
 struct Charge {
   std::uint32_t device = 0;
   std::uint64_t bytes = 0;

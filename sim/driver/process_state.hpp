@@ -6,8 +6,9 @@
 
 namespace vnpu::sim {
 
-// Locked access to a library's one State. It is never destroyed, since calls may come while the process
-// exits. A forked child inherits nothing from the driver, so there State::after_fork() runs first.
+// This class gives locked access to a library's one State. The state is never destroyed, since calls may come
+// while the process exits. A forked child inherits nothing from the driver, so State::after_fork() runs first
+// in the child.
 template <typename State>
 class Locked {
  public:
@@ -15,8 +16,8 @@ class Locked {
   State* operator->() const { return &instance().state; }
   State& operator*() const { return instance().state; }
 
-  // Call it while the library loads. The libraries below have done so by then, so fork locks from the top
-  // down.
+  // Call this while the library loads. The libraries below it have called it by then, so a fork takes the
+  // locks from the top library down.
   static void guard_forks() {
     const auto in_child = [] {
       instance().state.after_fork();

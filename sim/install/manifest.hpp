@@ -1,5 +1,5 @@
-// The list of what 'up' made. Each path is written down before it is made, so 'down' finds it after any
-// crash.
+// The manifest lists what 'up' made. Each path is written down before it is made, so 'down' finds it after
+// any crash.
 #pragma once
 
 #include <sys/types.h>
@@ -18,8 +18,8 @@ namespace manifest {
 void announce(const std::string& path);
 void add_file(const std::string& path, std::string_view bytes, mode_t mode);
 
-// Removes what was recorded. A folder stays if somebody else has put something in it.
-// Returns whether there was a record.
+// Removes what was recorded, and returns whether there was a record. A directory stays if somebody else has
+// put something in it.
 bool remove_all();
 
 }  // namespace manifest

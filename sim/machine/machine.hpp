@@ -1,5 +1,5 @@
-// What the kernel driver knows: chips, slices, and the containers and processes that use them.
-// It touches no file and no process. A "device" is a chip's physical id or a slice's id.
+// The machine holds what the kernel driver knows: chips, slices, and the containers and processes that use
+// them. It touches no file and no process. A "device" is a chip's physical id or a slice's id.
 #pragma once
 
 #include <cstdint>
@@ -22,14 +22,14 @@ inline constexpr std::size_t max_claiming_containers = 128;
 struct Chip {
   int id = 0;
   int card = 0;
-  int position = 0;     // Among all chips, which is also its logic id on the host.
+  int position = 0;     // This is its place among all chips, and its logic id on the host.
   bool present = true;  // An absent chip has no device node, and the driver does not list it.
   bool shared = false;
   std::uint32_t health = 0;
   std::uint32_t error_code = 0;
   int temperature = 42;
   int power_deciwatts = 0;
-  std::optional<int> utilization;  // Replaces the measured load.
+  std::optional<int> utilization;  // It replaces the measured load.
 };
 
 struct Slice {
@@ -51,13 +51,13 @@ struct HostSettings {
   std::string driver_version = "25.2.0";
 };
 
-// A mount namespace.
+// To the driver, a container is a mount namespace.
 struct Container {
   std::uint64_t mount_namespace = 0;
   int first_pid = 0;
   std::string cgroup;
   std::function<bool()> first_process_lives;
-  std::vector<int> devices;  // Its claims by logic id, fixed at its first use of the driver.
+  std::vector<int> devices;  // These are its claims, by logic id. Its first use of the driver fixes them.
   bool ended = false;
   bool stale = false;  // It has ended, but the driver still has its record and its claims.
   Account account;
@@ -66,11 +66,11 @@ struct Container {
 struct Process {
   int pid = 0;
   bool root = false;
-  bool exempt = false;  // On the host or privileged: it sees every chip and claims none.
+  bool exempt = false;  // A process on the host, or a privileged one, sees every chip and claims none.
   std::shared_ptr<Container> container;
   OpenedNodes nodes;
-  std::vector<int> devices;             // By logic id.
-  std::map<int, std::uint64_t> memory;  // Bytes on each device that it has open.
+  std::vector<int> devices;             // The index is the logic id.
+  std::map<int, std::uint64_t> memory;  // These are its bytes on each device that it has open.
   std::shared_ptr<TaskRing> ring;
   std::map<std::uint32_t, Stream> streams;
   EventTimes events;
@@ -92,7 +92,7 @@ class Machine {
   [[nodiscard]] bool exists(int device) const;
   void reboot();
 
-  // Who may open what (access.cpp). These return HAL codes, except set_shared.
+  // These functions decide who may open what (access.cpp). They return HAL codes, except set_shared.
   [[nodiscard]] std::shared_ptr<Container> find_container(std::uint64_t mount_namespace);
   [[nodiscard]] int admit(const std::shared_ptr<Process>& process);
   void release(Process& process);
@@ -105,7 +105,8 @@ class Machine {
   [[nodiscard]] const std::vector<std::shared_ptr<Container>>& containers() const { return containers_; }
   [[nodiscard]] const std::vector<std::shared_ptr<Process>>& processes() const { return processes_; }
 
-  // Slices (slices.cpp). These return DCMI codes. `id` may be automatic, and is set on success.
+  // These functions manage slices (slices.cpp) and return DCMI codes. `id` may be automatic, and is set on
+  // success.
   [[nodiscard]] int create_slice(int chip, std::string_view template_name, std::uint32_t& id);
   [[nodiscard]] int destroy_slice(int chip, std::uint32_t id);
   void remove_slice(int id);
@@ -113,11 +114,11 @@ class Machine {
   [[nodiscard]] Template unsliced(int chip) const;
   [[nodiscard]] const std::map<int, Slice>& slices() const { return slices_; }
 
-  // Memory, in bytes.
+  // These functions return bytes of memory.
   [[nodiscard]] std::uint64_t total_memory(int device) const;
   // This is the total that the HAL reports. It leaves out the reserve that programs can never have.
   [[nodiscard]] std::uint64_t usable_memory(int device) const;
-  // What processes hold on a device, or on a chip's slices.
+  // This is what processes hold on a device, or on a chip's slices.
   [[nodiscard]] std::uint64_t allocated_memory(int device) const;
   [[nodiscard]] std::uint64_t free_memory(int device) const;
 

@@ -15,7 +15,7 @@ namespace {
 // Chip 63's last slice has the highest id that the HAL looks for.
 constexpr int max_chips = 64;
 
-// The listed ids, or `count` ids from `first` in steps of `step`.
+// Returns the listed ids, or else `count` ids from `first` in steps of `step`.
 std::vector<int> choose_ids(const std::optional<std::vector<int>>& listed, std::string_view option, int count,
                             int first, int step) {
   std::vector<int> ids = listed.value_or(std::vector<int>{});

@@ -23,7 +23,7 @@ struct Setup {
 
 [[nodiscard]] Setup make_setup(const Up& options);
 
-// The chips that "all" or a list of physical ids names. Refuses an absent one.
+// Returns the chips that "all" or a list of physical ids names, and refuses an unknown one.
 [[nodiscard]] std::vector<int> select_chips(const std::vector<Chip>& chips, std::string_view text);
 
 [[nodiscard]] Machine make_machine(const Setup& setup);

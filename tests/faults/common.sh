@@ -30,6 +30,7 @@ remember_bystanders() {
 # A killed program leaves its children behind, and they may still be at work.
 await_stragglers() { # description
   local deadline=$((SECONDS + 60)) stragglers
+  # shellcheck disable=SC2009 # pgrep does not show what a process waits in.
   while stragglers=$(ps -e -o state=,comm=,wchan= | grep -E '^[^Z] (vnpu-(runtime|hook|driver)|strace)'); do
     if ((SECONDS > deadline)); then
       echo "after $1, these processes do not end: $stragglers" >&2

@@ -5,7 +5,8 @@ bats_load_library bats-support
 bats_load_library bats-assert
 
 assert_contains() { # text part...
-  local output=$1 # bats-assert reads the text from this variable.
+  # shellcheck disable=SC2034 # bats-assert reads the text from this variable.
+  local output=$1
   assert_output_has "${@:2}"
 }
 

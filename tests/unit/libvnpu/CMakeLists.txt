@@ -30,7 +30,7 @@ function(add_libvnpu_tests name)
   # The sanitizers make system calls of their own, and their locks are not safe across a fork with threads.
   set(filter "")
   if(ARGN)
-    set(filter --gtest_filter=-*.MakesNoSystemCallWhileThereIsRoom:*.CanForkWhileOtherThreadsAllocate)
+    set(filter --gtest_filter=-*.MakesNoSystemCallWhileThereIsRoom:*.CanForkWhileOtherThreadsAllocate:*.StoppedAtAny*)
   endif()
   # Older sanitizer runtimes cannot cope with the address randomisation of newer kernels.
   add_test(NAME ${name} COMMAND setarch --addr-no-randomize $<TARGET_FILE:${name}> ${filter})

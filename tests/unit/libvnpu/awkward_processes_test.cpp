@@ -67,6 +67,9 @@ TEST_F(AwkwardProcess, WithASmallFileSizeLimitUsesTheBlankLedgerOfTheHost) {
   limit_resource(program, RLIMIT_FSIZE, 0);
   EXPECT_TRUE(program.allocates(gib));
   EXPECT_THAT(usage_seen_by_host(), testing::Optional(testing::ElementsAre(DeviceUsage{2, gib, 0})));
+  // Its standard error is a file, so the line about this refusal cannot be written.
+  EXPECT_FALSE(program.allocates(8 * gib));
+  EXPECT_TRUE(program.allocates(gib));
 }
 
 TEST_F(AwkwardProcess, WithASmallFileSizeLimitIsToldThatItCannotMakeTheLedger) {

@@ -119,17 +119,16 @@ TEST_F(PhysicalMemory, InAPoolCostsThePoolsLargestSize) {
 }
 
 TEST_F(PhysicalMemory, MappedWithoutAccessStaysChargedUntilItIsUnmapped) {
-  Program program(root);
-  ASSERT_TRUE(program.run([] {
+  ASSERT_TRUE(program->run([] {
     hal::MemHandle* handle = nullptr;
     const hal::MemProp pages{.side = hal::Side::device};
     return hal::halMemCreate(&handle, gib, &pages, 0) == hal::ok &&
            hal::halMemMapNoAccess(&fake::state(), gib, 0, handle, 0) == hal::ok &&
            hal::halMemRelease(handle) == hal::ok;
   }));
-  EXPECT_EQ(program.sees_free(), 7 * gib);
-  program.run([] { return hal::halMemUnmap(&fake::state()); });
-  EXPECT_EQ(program.sees_free(), 8 * gib);
+  EXPECT_EQ(program->sees_free(), 7 * gib);
+  program->run([] { return hal::halMemUnmap(&fake::state()); });
+  EXPECT_EQ(program->sees_free(), 8 * gib);
 }
 
 }  // namespace
