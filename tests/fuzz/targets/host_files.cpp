@@ -17,6 +17,7 @@
 #include "core/driver/chip_table.hpp"
 #include "core/lease/lease.hpp"
 #include "core/usage/ledger_reader.hpp"
+#include "libvnpu/common/limits.hpp"
 #include "tests/fuzz/targets/targets.hpp"
 
 namespace vnpu::fuzz {
