@@ -8,11 +8,14 @@
 #include <memory>
 
 #include "cli/commands/cdi.hpp"
+#include "cli/commands/cordon.hpp"
 #include "cli/commands/explain.hpp"
 #include "cli/commands/gc.hpp"
 #include "cli/commands/list.hpp"
 #include "cli/commands/share.hpp"
 #include "cli/commands/status.hpp"
+#include "cli/commands/update.hpp"
+#include "cli/commands/wait.hpp"
 #include "cli/configure/configure.hpp"
 #include "cli/doctor/doctor.hpp"
 #include "cli/exit_code.hpp"
@@ -20,7 +23,10 @@
 #include "cli/monitor/server.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
+#include "core/host/cordons.hpp"
+#include "core/values/amounts.hpp"
 #include "core/values/device_list.hpp"
+#include "core/values/names.hpp"
 
 namespace vnpu {
 namespace {
@@ -83,13 +89,11 @@ void add_status(CLI::App& parent, ChosenCommand& chosen) {
   app.add_flag("--json", options.json, "Print JSON");
 }
 
-void add_explain(CLI::App& parent, ChosenCommand& chosen) {
-  auto [app, options] = add_command(
-      parent, chosen, "explain", "Show what a request would get, or why not, changing nothing", run_explain);
+void add_container_options(CLI::App& app, ImaginedContainer& options) {
   const auto is_assignment = [](const std::string& text) {
     return contains(text, "=") && !text.starts_with('=') ? "" : quote(text) + " is not NAME=VALUE";
   };
-  app.add_option("-e,--env", options.variables, "A variable of the container; may be repeated")
+  app.add_option("-e,--env", options.variables, "An environment variable of the container; may be repeated")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false)
       ->check(is_assignment);
@@ -99,7 +103,25 @@ void add_explain(CLI::App& parent, ChosenCommand& chosen) {
       ->check(is_assignment);
   app.add_option("--bundle", options.bundle, "Start from this OCI bundle's config.json")->type_name("DIR");
   app.add_flag("--privileged", options.privileged, "The container is privileged");
+}
+
+void add_explain(CLI::App& parent, ChosenCommand& chosen) {
+  auto [app, options] = add_command(
+      parent, chosen, "explain", "Show what a request would get, or why not, changing nothing", run_explain);
+  add_container_options(app, options.container);
   app.add_flag("--json", options.json, "Print JSON");
+}
+
+void add_wait(CLI::App& parent, ChosenCommand& chosen) {
+  auto [app, options] =
+      add_command(parent, chosen, "wait", "Wait until a request would be granted", run_wait);
+  add_container_options(app, options.container);
+  const std::map<std::string, double> seconds_in{
+      {"ms", 0.001}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
+  app.add_option("--timeout", options.timeout_seconds, "Give up after this time, such as 90s, 30m or 2h")
+      ->transform(CLI::AsNumberWithUnit(seconds_in).description(""))
+      ->check(CLI::Range(0.0, 1e9).description(""))
+      ->type_name("TIME");
 }
 
 // Makes a value that its parser refuses bad usage, before the command touches anything.
@@ -115,17 +137,63 @@ auto accepted_by(Parser parse) {
   };
 }
 
+void add_chips(CLI::App& app, std::string& chips) {
+  app.add_option("CHIPS", chips, "Physical ids, such as 0,2-3, or 'all'")
+      ->required()
+      ->check(accepted_by([](const std::string& text) {
+        return parse_devices({"CHIPS", text});
+      }));
+}
+
+void add_cordon_commands(CLI::App& parent, ChosenCommand& chosen) {
+  auto [cordon, options] =
+      add_command(parent, chosen, "cordon", "Give chips to no new container; running ones stay", run_cordon);
+  add_chips(cordon, options.chips);
+  cordon.add_option("--reason", options.reason, "What a refused request is told")
+      ->type_name("TEXT")
+      ->check([](const std::string& text) {
+        return text.size() <= max_cordon_reason_bytes
+                   ? ""
+                   : fmt::format("it is longer than {} bytes", max_cordon_reason_bytes);
+      });
+  cordon.add_flag("--json", options.json, "Print JSON");
+  auto [uncordon, lifted] =
+      add_command(parent, chosen, "uncordon", "Put cordoned chips back into use", run_uncordon);
+  add_chips(uncordon, lifted.chips);
+  uncordon.add_flag("--json", lifted.json, "Print JSON");
+}
+
+void add_update(CLI::App& parent, ChosenCommand& chosen) {
+  auto [app, options] =
+      add_command(parent, chosen, "update", "Change the limits of a running container", run_update);
+  app.add_option("CONTAINER", options.container, "A container's name or id, or a pod's name")->required();
+  CLI::App* limits = app.add_option_group("Limits")->require_option();
+  const auto add_limit = [limits](const char* flag, std::optional<std::string>& value, const char* type,
+                                  const char* summary, auto parse) {
+    limits->add_option(flag, value, summary)
+        ->type_name(type)
+        ->check(accepted_by([flag, parse](const std::string& text) {
+          const Setting setting{flag, text};
+          if (!setting.is_set()) throw setting.refuse("it is empty", "give it a value");
+          return parse(setting);
+        }));
+  };
+  add_limit("--memory", options.memory, "SIZE", "The memory limit on each chip, such as 16Gi or 25%",
+            parse_memory);
+  add_limit("--compute", options.compute, "N", "The cap on each chip's time in percent; 100 lifts it",
+            parse_compute);
+  add_limit("--weight", options.weight, "N", "Its share of a busy chip, from 1 to 10000", parse_weight);
+  add_limit("--priority", options.priority, "CLASS", "high, normal or low", parse_priority);
+  app.add_flag("--json", options.json, "Print JSON");
+}
+
 void add_share(CLI::App& parent, ChosenCommand& chosen) {
   auto [app, options] = add_command(parent, chosen, "share",
                                     "Let several containers use the same chips, or only one", run_share);
   app.add_option("MODE", options.mode, "The driver's share mode")
       ->required()
       ->check(CLI::IsMember({"on", "off"}));
-  app.add_option("CHIPS", options.chips, "Physical ids, such as 0,2-3, or 'all'")
-      ->required()
-      ->check(accepted_by([](const std::string& text) {
-        return parse_devices({"CHIPS", text});
-      }));
+  add_chips(app, options.chips);
   app.add_flag("--json", options.json, "Print JSON");
 }
 
@@ -200,6 +268,9 @@ int run_command_line(int argc, const char* const* argv) {
   add_status(app, chosen);
   add_explain(app, chosen);
   add_doctor(app, chosen);
+  add_wait(app, chosen);
+  add_update(app, chosen);
+  add_cordon_commands(app, chosen);
   add_share(app, chosen);
   add_gc(app, chosen);
   add_cdi(app, chosen);

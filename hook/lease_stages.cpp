@@ -1,15 +1,16 @@
 // The stages that touch only leases. Two of them run for every NPU container, so they read the configuration
-// and fork only for a slice.
+// and start the driver's child only for a slice.
 #include <algorithm>
 
 #include "abi/container_layout.hpp"
 #include "apply/live/blank_ledgers.hpp"
 #include "core/base/files.hpp"
 #include "core/base/log.hpp"
-#include "core/grant/reclaim.hpp"
-#include "core/lease/tie.hpp"
+#include "core/commit/reclaim.hpp"
+#include "core/commit/tie.hpp"
+#include "core/driver/namespace_sweep.hpp"
+#include "core/host/handles.hpp"
 #include "core/oci/spec.hpp"
-#include "core/start/this_host.hpp"
 #include "hook/confinement.hpp"
 #include "hook/stages.hpp"
 
@@ -20,8 +21,9 @@ void release_confined(const std::vector<Lease>& leases) {
   if (leases.empty()) return;
   const bool has_slice =
       std::ranges::any_of(leases, [](const Lease& lease) { return lease.slice.has_value(); });
-  ThisHost machine(has_slice ? load_config_or_defaults() : Config());
-  confine({.driver_child = has_slice ? machine.driver.worker().pid : 0});
+  ThisHost machine(has_slice ? load_config_or_defaults().config : Config());
+  confine({.driver_child = has_slice ? machine.driver.start_only_child() : 0});
+  sweep_ended_namespaces();
   for (const Lease& lease : leases) release(machine.host, lease.id);
 }
 
@@ -50,7 +52,7 @@ void tie_to_container(Invocation& call) {
 }
 
 void end_lease(Invocation& call) {
-  (void)read_standard_input();  // Or the runtime's write could fail.
+  (void)read_standard_input();  // The runtime's write could fail otherwise.
   const auto lease = LeaseStore().find(call.lease);
   if (!lease) return;
   call.state.id = lease->container;
@@ -58,7 +60,7 @@ void end_lease(Invocation& call) {
 }
 
 void end_leases_of_container(Invocation& call) {
-  // Parsed before the confinement, since the id decides whether the driver's child is needed.
+  // The state is parsed before the confinement, since the id decides whether the driver's child is needed.
   call.state = parse_state(read_standard_input(), call.stage);
   if (is_rootless()) return;
   std::vector<Lease> leases = LeaseStore().labelled(call.state.id);

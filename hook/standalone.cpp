@@ -6,12 +6,12 @@
 
 #include "apply/live/live_container.hpp"
 #include "apply/spec/spec_edits.hpp"
-#include "core/discover/read_request.hpp"
-#include "core/lease/tie.hpp"
+#include "core/commit/tie.hpp"
+#include "core/engine/container_name.hpp"
+#include "core/host/handles.hpp"
 #include "core/oci/spec.hpp"
-#include "core/start/leftovers.hpp"
+#include "core/start/background_reclaim.hpp"
 #include "core/start/start.hpp"
-#include "core/start/this_host.hpp"
 #include "hook/confinement.hpp"
 #include "hook/stages.hpp"
 
@@ -22,7 +22,7 @@ namespace {
 // them takes a detached process with a driver's child of its own, which the confined hook cannot make.
 class StandbyReclaimer {
  public:
-  explicit StandbyReclaimer(Host& host) {
+  explicit StandbyReclaimer(const Config& config) {
     std::array<int, 2> ends{};
     if (::pipe2(ends.data(), O_CLOEXEC) != 0) return;
     const UniqueFd orders(ends[0]);
@@ -31,7 +31,7 @@ class StandbyReclaimer {
     if (child_ != 0) return;
     wake_ = UniqueFd();
     char order = 0;
-    if (::read(orders.get(), &order, 1) == 1) reclaim_leftovers(host, false);
+    if (::read(orders.get(), &order, 1) == 1) reclaim_in_background(config);
     ::_exit(0);
   }
   StandbyReclaimer(const StandbyReclaimer&) = delete;
@@ -50,17 +50,6 @@ class StandbyReclaimer {
   pid_t child_ = -1;
 };
 
-// A broken configuration stops only containers that want NPUs, and we cannot tell yet.
-Config load_config_or_note(std::optional<Error>& problem, bool rootless) {
-  try {
-    PathChecker paths(rootless);
-    return load_config(paths);
-  } catch (const Error& error) {
-    problem = error;
-    return {};
-  }
-}
-
 // Nothing if the shim has seen to the container. Rootless it adds no hook, but its record of edits is there.
 std::optional<Container> read_unhandled_container(const State& state) {
   if (!state.bundle.starts_with('/')) {
@@ -77,30 +66,38 @@ std::optional<Container> read_unhandled_container(const State& state) {
 void give_npus(Invocation& call) {
   const std::string text = read_standard_input();
   const bool rootless = is_rootless();
-  std::optional<Error> config_problem;
-  ThisHost machine(load_config_or_note(config_problem, rootless));
-  const StandbyReclaimer reclaimer(machine.host);
-  confine({.driver_child = machine.driver.worker().pid, .live_container = true});
+  // These steps come before the confinement, and so before we know whether the container wants an NPU.
+  const LoadedConfig loaded = load_config_or_defaults();
+  const StandbyReclaimer reclaimer(loaded.config);
+  ThisHost machine(loaded.config);
+  confine({.driver_child = machine.driver.start_only_child(), .live_container = true});
 
   call.state = parse_state(text, call.stage);
   const auto container = read_unhandled_container(call.state);
   if (!container) return;
   if (!container->user_namespace) drop_id_capabilities();
-  const Request request = read_request(*container);
+  const Request request = read_authorized_request(*container, [&] { return loaded; }).request;
   if (!request.wants_npu()) {
     if (request.engine_sockets)
       live::LiveContainer(*container, call.state.pid)
           .apply(plan_without_npu(*container, find_engine_sockets(request)));
     return;
   }
-  if (config_problem) throw Error(*config_problem);
 
   const live::LiveContainer running(*container, call.state.pid);
-  Start start(machine.host, *container, request, {.rootless = rootless});
-  running.apply(start.plan());
-  // Last, because a lease that a living container holds cannot be given back.
-  if (!rootless) tie_lease(machine.host.store(), start.lease().id, call.state.pid);
-  start.keep([&] { reclaimer.wake(); });
+  PreparedStart prepared =
+      prepare_start(machine.host, *container, request,
+                    {.engine_name = engine_name_of(*container, call.state.bundle), .rootless = rootless});
+  if (rootless) {
+    running.apply(preview_start(machine.host, std::move(prepared)).plan);
+    return;
+  }
+  ReservedStart start = reserve_start(machine.host, std::move(prepared), this_process_as_holder());
+  running.apply(start.plan);
+  // This comes last, because a lease that a living container holds cannot be given back.
+  tie_lease(machine.host.store, start.lease().id, call.state.pid);
+  start.keep();
+  if (start.leaves_work_for_gc) reclaimer.wake();
 }
 
 }  // namespace vnpu::hook

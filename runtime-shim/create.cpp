@@ -4,10 +4,10 @@
 #include "core/base/files.hpp"
 #include "core/base/install.hpp"
 #include "core/base/log.hpp"
-#include "core/discover/read_request.hpp"
+#include "core/engine/container_name.hpp"
 #include "core/oci/spec.hpp"
+#include "core/start/background_reclaim.hpp"
 #include "core/start/start.hpp"
-#include "core/start/this_host.hpp"
 #include "runtime-shim/verbs.hpp"
 
 namespace vnpu {
@@ -20,19 +20,27 @@ std::string find_hook() {
   return hook;
 }
 
-void give_npus(const CommandLine& line, const Container& container, const Request& request, Json& spec,
-               const std::string& path) {
-  const bool rootless = is_rootless();
-  PathChecker paths(rootless);
-  ThisHost machine(load_config(paths));
+void give_npus(const CommandLine& line, const std::string& bundle, const Container& container,
+               const AuthorizedRequest& asked, Json& spec, const std::string& path) {
+  const ThisHost machine(asked.config);
+  const StartOptions options{.runtime_root = line.root,
+                             .engine_name = engine_name_of(container, bundle),
+                             .restoring = line.verb == "restore",
+                             .rootless = is_rootless()};
+  PreparedStart prepared = prepare_start(machine.host, container, asked.request, options);
+  // A rootless container has no lease, so the decision is all there is.
+  if (options.rootless) {
+    apply_to_bundle(preview_start(machine.host, std::move(prepared)).plan, container, nullptr, spec, path);
+    return;
+  }
   LeaseHook hook{.program = find_hook()};
-  Start start(machine.host, container, request,
-              {.runtime_root = line.root, .restoring = line.verb == "restore", .rootless = rootless});
+  ReservedStart start = reserve_start(machine.host, std::move(prepared), this_process_as_holder());
   hook.lease_id = start.lease().id;
   // A created container is deleted through us, which ends its lease for the price of no further process.
   hook.poststop = line.verb != "create" || start.lease().slice.has_value();
-  apply_to_bundle(start.plan(), container, rootless ? nullptr : &hook, spec, path);
+  apply_to_bundle(start.plan, container, &hook, spec, path);
   start.keep();
+  if (start.leaves_work_for_gc) reclaim_in_background(asked.config);
 }
 
 }  // namespace
@@ -46,10 +54,11 @@ void prepare_bundle(const CommandLine& line, const std::optional<Error>& runtime
   spec = read_spec(path);
   const bool edited_before = undo_earlier_edits(spec);
   const Container container = describe_container(spec, line.container, *bundle);
-  const Request request = read_request(container);
+  const AuthorizedRequest asked = read_authorized_request(container, load_config_or_defaults);
+  const Request& request = asked.request;
   if (request.wants_npu()) {
     if (runtime_fault) throw Error(*runtime_fault);
-    give_npus(line, container, request, spec, path);
+    give_npus(line, *bundle, container, asked, spec, path);
     return;
   }
   try {

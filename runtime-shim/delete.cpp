@@ -1,6 +1,6 @@
 #include "core/base/log.hpp"
-#include "core/grant/reclaim.hpp"
-#include "core/start/this_host.hpp"
+#include "core/commit/reclaim.hpp"
+#include "core/host/handles.hpp"
 #include "runtime-shim/verbs.hpp"
 
 namespace vnpu {
@@ -13,8 +13,7 @@ bool reclaim_before_delete(const CommandLine& line) noexcept {
       if (lease.slice || !is_gone(lease.holder)) {
         any_left = true;
       } else {
-        ThisHost machine{Config()};
-        reclaim_lease(machine.host, lease, {});
+        release(ThisHost(Config()).host, lease.id);
       }
     }
   } catch (const std::exception& error) {
@@ -26,10 +25,9 @@ bool reclaim_before_delete(const CommandLine& line) noexcept {
 void reclaim_after_delete(const CommandLine& line) noexcept {
   try {
     for (const Lease& lease : LeaseStore().labelled(line.container)) {
-      // Ids repeat, and the delete may have failed: only the holder's end counts.
+      // Ids repeat, and the delete may have failed, so only the holder's end counts.
       if (!is_gone(lease.holder)) continue;
-      ThisHost machine(load_config_or_defaults());
-      release(machine.host, lease.id);
+      release(ThisHost(load_config_or_defaults().config).host, lease.id);
     }
   } catch (const std::exception& error) {
     log(LogLevel::error, line.container, error.what());

@@ -3,10 +3,10 @@
 #include "core/base/log.hpp"
 #include "core/discover/driver_files.hpp"
 #include "core/driver/driver_install.hpp"
+#include "core/host/handles.hpp"
 #include "core/lease/store.hpp"
 #include "core/oci/spec.hpp"
 #include "core/plan/make_plan.hpp"
-#include "core/start/this_host.hpp"
 #include "runtime-shim/verbs.hpp"
 
 namespace vnpu {
@@ -19,7 +19,7 @@ EnvironmentEdits edits_without_lease(const Json& process) {
       DeviceSelection::none) {
     PathChecker paths(true);
     edits.library_path_front =
-        driver_library_path(find_driver_folder(load_config_or_defaults().driver_prefix, paths));
+        driver_library_path(find_driver_folder(load_config_or_defaults().config.driver_prefix, paths));
   }
   return edits;
 }

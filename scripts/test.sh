@@ -10,6 +10,7 @@
 . "$(dirname "$0")/lib/common.sh"
 if [[ $* == --unstable ]]; then export VNPU_TEST_DEBIAN=sid; fi
 . "$checkout/scripts/lib/install.sh"
+. "$checkout/scripts/lib/last_release.sh"
 
 export VNPU_BUILD=$checkout/build-test
 results=$VNPU_BUILD/results
@@ -74,6 +75,7 @@ esac
 need_root
 install_packages "${groups[@]}"
 install_kubernetes
+build_last_release
 install_debian_root
 build
 rm -rf "$results"

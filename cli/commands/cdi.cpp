@@ -10,9 +10,9 @@
 #include "core/base/text.hpp"
 #include "core/driver/driver_install.hpp"
 #include "core/driver/ids.hpp"
-#include "core/grant/presence.hpp"
+#include "core/host/preview.hpp"
+#include "core/host/read_host.hpp"
 #include "core/plan/make_plan.hpp"
-#include "core/start/this_host.hpp"
 
 namespace vnpu {
 namespace {
@@ -26,19 +26,20 @@ Plan plan_for_cdi(const std::vector<int>& ids, const std::string& dev_folder, co
 }
 
 // Our own slices end with their containers, and their ids go to others.
-std::vector<int> lasting_slices(const Host& host, const DeviceNodes& nodes) {
+std::vector<int> lasting_slices(const HostHandles& host, const DeviceNodes& nodes) {
   std::vector<int> slices = is_rootless() ? std::vector<int>() : nodes.slices;
   if (slices.empty()) return slices;
-  for (const Lease& lease : host.store().list().leases) {
+  for (const Lease& lease : host.store.list().leases) {
     if (lease.slice) std::erase(slices, lease.slice->id);
   }
-  std::erase_if(slices, [&](int id) { return !host.config().allows(chip_of(id)); });
+  std::erase_if(slices, [&](int id) { return !host.config.allows(chip_of(id)); });
   return slices;
 }
 
-std::vector<CdiDevice> cdi_devices(const Host& host, const DeviceNodes& nodes, const HostFiles& files) {
+std::vector<CdiDevice> cdi_devices(const HostHandles& host, const DeviceNodes& nodes,
+                                   const HostFiles& files) {
   std::vector<int> chips = nodes.chips;
-  std::erase_if(chips, [&](int id) { return !host.config().allows(id); });
+  std::erase_if(chips, [&](int id) { return !host.config.allows(id); });
   if (chips.empty()) {
     throw Error("cannot write a CDI file", R"("allowed_devices" leaves no chip)",
                 fmt::format("change {}", config_file));
@@ -46,9 +47,9 @@ std::vector<CdiDevice> cdi_devices(const Host& host, const DeviceNodes& nodes, c
   std::vector<CdiDevice> devices;
   for (const std::vector<int>& ids : {chips, lasting_slices(host, nodes)}) {
     for (const int id : ids)
-      devices.push_back({std::to_string(id), plan_for_cdi({id}, host.dev_folder(), files)});
+      devices.push_back({std::to_string(id), plan_for_cdi({id}, host.dev_folder, files)});
   }
-  devices.push_back({"all", plan_for_cdi(chips, host.dev_folder(), files)});
+  devices.push_back({"all", plan_for_cdi(chips, host.dev_folder, files)});
   return devices;
 }
 
@@ -57,13 +58,12 @@ std::vector<CdiDevice> cdi_devices(const Host& host, const DeviceNodes& nodes, c
 int run_cdi(const CdiOptions& options) {
   PathChecker paths(is_rootless());
   ThisHost machine(load_config(paths));
-  machine.host.set_read_only();
-  const DeviceNodes nodes = await_driver_nodes(machine.host, {});
-  const Host& host = machine.host;
-  const HostFiles files = find_host_files(
-      {}, {}, host.config(),
-      {find_driver_folder(host.config().driver_prefix, paths), host.dev_folder(), nodes}, paths);
-  const Plan common = plan_for_cdi({}, host.dev_folder(), files);
+  const HostHandles host = without_waiting(machine.host);
+  const DeviceNodes nodes = await_driver_nodes(host);
+  const HostFiles files =
+      find_host_files({}, {}, host.config,
+                      {find_driver_folder(host.config.driver_prefix, paths), host.dev_folder, nodes}, paths);
+  const Plan common = plan_for_cdi({}, host.dev_folder, files);
   for (const Advice& advice : common.advice) print_warning(advice.line());
   const Json spec = cdi_file(common, cdi_devices(host, nodes, files));
   if (options.output.empty()) {

@@ -1,48 +1,23 @@
 #include "cli/commands/explain.hpp"
 
-#include "apply/spec/spec_edits.hpp"
 #include "cli/exit_code.hpp"
 #include "cli/view/lease_json.hpp"
 #include "cli/view/table.hpp"
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
-#include "core/discover/read_request.hpp"
-#include "core/oci/spec.hpp"
+#include "core/host/preview.hpp"
 #include "core/start/start.hpp"
-#include "core/start/this_host.hpp"
 
 namespace vnpu {
 namespace {
 
 struct Explanation {
-  Lease lease;
+  Decision decision;
   Plan plan;
   StringMap environment;
   std::vector<std::string> warnings;
   std::optional<Error> refusal;
 };
-
-void add_assignments(const std::vector<std::string>& assignments, StringMap& map) {
-  for (const std::string& text : assignments) {
-    const std::size_t equals = text.find('=');
-    map[text.substr(0, equals)] = text.substr(equals + 1);
-  }
-}
-
-Container container_to_explain(const ExplainOptions& options) {
-  Container container{.id = "explain"};
-  if (!options.bundle.empty()) {
-    const auto bundle = real_path(options.bundle);
-    if (!bundle) throw os_error("open the bundle", options.bundle);
-    Json spec = read_spec(*bundle + "/config.json");
-    undo_earlier_edits(spec);
-    container = describe_container(spec, container.id, *bundle);
-  }
-  add_assignments(options.variables, container.env);
-  add_assignments(options.annotations, container.annotations);
-  container.privileged |= options.privileged;
-  return container;
-}
 
 std::vector<std::string> misspelt_variables(const std::vector<std::string>& assignments) {
   const std::vector<std::string> known{devices_variable,       template_variable, memory_variable,
@@ -58,18 +33,19 @@ std::vector<std::string> misspelt_variables(const std::vector<std::string>& assi
 }
 
 void explain_request(const Container& container, Explanation& result) {
-  const Request request = read_request(container);
+  const AuthorizedRequest asked = read_authorized_request(container, load_config_or_defaults);
+  const Request& request = asked.request;
   if (request.wants_npu()) {
     const bool rootless = is_rootless();
     if (rootless)
       result.warnings.emplace_back("this is for a rootless engine; use sudo for one that root runs");
-    PathChecker paths(rootless);
-    ThisHost machine(load_config(paths));
-    machine.host.set_read_only();
-    const Start start(machine.host, container, request, {.rootless = rootless});
-    result.lease = start.lease();
-    result.plan = start.plan();
-    result.warnings.insert(result.warnings.end(), start.warnings().begin(), start.warnings().end());
+    const ThisHost machine(asked.config);
+    const HostHandles host = without_waiting(machine.host);
+    PreviewedStart start =
+        preview_start(host, prepare_start(host, container, request, {.rootless = rootless}));
+    result.decision = std::move(start.decision);
+    result.plan = std::move(start.plan);
+    result.warnings.insert(result.warnings.end(), start.warnings.begin(), start.warnings.end());
   } else {
     result.plan = plan_without_npu(container, find_engine_sockets(request));
   }
@@ -83,10 +59,13 @@ Json explanation_json(const Explanation& result) {
   Json view = {{"granted", !result.refusal}, {"refusal", nullptr},      {"devices", Json::array()},
                {"nodes", Json::array()},     {"mounts", Json::array()}, {"warnings", result.warnings}};
   view["environment"] = result.environment;
-  if (result.refusal)
-    view["refusal"] = {{"reason", result.refusal->what_and_cause()}, {"fix", result.refusal->fix()}};
-  for (const GrantedDevice& device : result.lease.devices)
-    view["devices"].push_back(granted_json(result.lease, device));
+  if (result.refusal) {
+    view["refusal"] = {{"kind", name_of(result.refusal->refusal().kind)},
+                       {"reason", result.refusal->what_and_cause()},
+                       {"fix", result.refusal->fix()}};
+  }
+  for (const GrantedDevice& device : result.decision.devices)
+    view["devices"].push_back(device_json(device, result.decision.new_template));
   for (const FutureNode& node : result.plan.future_nodes)
     view["nodes"].push_back({{"path", node.path}, {"source", node.host_path}});
   for (const Node& node : result.plan.nodes)
@@ -127,10 +106,11 @@ void print_explanation(const Explanation& result) {
   if (result.refusal) {
     print_line(fmt::format("{} {}", toned(Tone::bad, "Refused:"), result.refusal->what_and_cause()));
     print_line(fmt::format("    Fix: {}", result.refusal->fix()));
-  } else if (result.lease.devices.empty()) {
+  } else if (result.decision.devices.empty()) {
     print_line(fmt::format("It would start without an NPU, since {} names none.", devices_variable));
   } else {
-    print_line(fmt::format("It would get {}.", toned(Tone::good, describe_grant(result.lease))));
+    const std::string devices = describe_devices(result.decision.devices, result.decision.new_template);
+    print_line(fmt::format("It would get {}.", toned(Tone::good, devices)));
   }
   for (const std::string& warning : result.warnings)
     print_line(fmt::format("{} {}", toned(Tone::warning, "Warning:"), printable(warning)));
@@ -140,14 +120,18 @@ void print_explanation(const Explanation& result) {
 }  // namespace
 
 int run_explain(const ExplainOptions& options) {
-  const Container container = container_to_explain(options);
-  Explanation result{.warnings = misspelt_variables(options.variables)};
+  const Container container = options.container.describe();
+  Explanation result{.warnings = misspelt_variables(options.container.variables)};
   try {
     explain_request(container, result);
   } catch (const Error& error) {
     result.refusal = error;
   }
-  options.json ? print_json(explanation_json(result)) : print_explanation(result);
+  if (options.json) {
+    print_json(explanation_json(result));
+  } else {
+    print_explanation(result);
+  }
   return result.refusal ? exit_failed : exit_fine;
 }
 

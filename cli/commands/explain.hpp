@@ -1,15 +1,11 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include "cli/commands/imagined_container.hpp"
 
 namespace vnpu {
 
 struct ExplainOptions {
-  std::vector<std::string> variables;  // NAME=VALUE, as are the annotations.
-  std::vector<std::string> annotations;
-  std::string bundle;
-  bool privileged = false;
+  ImaginedContainer container;
   bool json = false;
 };
 

@@ -7,9 +7,8 @@
 #include "cli/view/lease_json.hpp"
 #include "cli/view/output.hpp"
 #include "core/base/text.hpp"
-#include "core/grant/reclaim.hpp"
-#include "core/start/start.hpp"
-#include "core/start/this_host.hpp"
+#include "core/commit/reclaim.hpp"
+#include "core/host/seen_chips.hpp"
 
 namespace vnpu {
 namespace {
@@ -47,10 +46,7 @@ std::string outcome_line(const Reclaimed& result, bool dry_run) {
 Json gc_json(const std::vector<Reclaimed>& results, const std::vector<DamagedLease>& damaged, bool dry_run) {
   Json view = {{"dry_run", dry_run}, {"leases", Json::array()}, {"damaged_leases", Json::array()}};
   for (const Reclaimed& result : results) {
-    Json entry = holder_json(result.lease);
-    entry["devices"] = Json::array();
-    for (const GrantedDevice& device : result.lease.devices)
-      entry["devices"].push_back(granted_json(result.lease, device));
+    Json entry = lease_with_devices_json(result.lease);
     entry["outcome"] = outcome_name(result.outcome);
     entry["reason"] = value_or_null(!result.reason.empty(), result.reason);
     view["leases"].push_back(std::move(entry));
@@ -64,10 +60,13 @@ Json gc_json(const std::vector<Reclaimed>& results, const std::vector<DamagedLea
 
 int run_gc(const GcOptions& options) {
   require_root("free leases");
-  ThisHost machine(load_config_or_defaults());
-  if (options.dry_run) machine.host.set_read_only();
-  const std::vector<Reclaimed> results = reclaim_all(machine.host, chip_lock_wait(machine.host));
-  const std::vector<DamagedLease> damaged = machine.host.store().list().damaged;
+  const ThisHost machine(load_config_or_defaults().config);
+  // The timer runs this, so the record is there before the next boot even if no container starts until then.
+  const DeviceNodes nodes = list_device_nodes(machine.host.dev_folder);
+  if (!options.dry_run) note_seen_chips(machine.host, nodes, false);
+  const std::vector<Reclaimed> results =
+      options.dry_run ? preview_reclaim(machine.host) : reclaim_all(machine.host, BusySlices::wait);
+  const std::vector<DamagedLease> damaged = machine.host.store.list().damaged;
   if (options.json) {
     print_json(gc_json(results, damaged, options.dry_run));
   } else {

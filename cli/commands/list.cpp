@@ -3,27 +3,15 @@
 #include "cli/exit_code.hpp"
 #include "cli/observe/access.hpp"
 #include "cli/observe/survey.hpp"
+#include "cli/observe/survey_snapshot.hpp"
 #include "cli/view/lease_json.hpp"
 #include "cli/view/table.hpp"
 #include "core/base/text.hpp"
-#include "core/start/this_host.hpp"
+#include "core/decide/chip_use.hpp"
+#include "core/decide/pool_rules.hpp"
 
 namespace vnpu {
 namespace {
-
-// None while a container has the chip itself.
-std::vector<std::string> templates_that_fit(const ChipSurvey& chip, const Survey& survey, Host& host) {
-  const ChipModel* model = host.chip_table().find(chip.chip);
-  if (model == nullptr || !chip.slices || std::ssize(chip.slices->slices) >= model->slice_ids) return {};
-  for (const Holding* holder : survey.holders_of(chip.chip.id)) {
-    if (!holder->lease.only_sees_chips()) return {};
-  }
-  std::vector<std::string> names;
-  for (const SliceTemplate& shape : model->templates) {
-    if (shape.fits(*chip.slices)) names.push_back(shape.name);
-  }
-  return names;
-}
 
 std::vector<Slice> slices_on(const ChipSurvey& chip) {
   return chip.slices ? chip.slices->slices : std::vector<Slice>();
@@ -39,7 +27,13 @@ Json holders_json(const Survey& survey, int device) {
   return holders;
 }
 
-Json chip_json(const ChipSurvey& surveyed, const Survey& survey, Host& host) {
+Json cordon_json(int chip, const Snapshot& snapshot) {
+  const auto cordon = snapshot.cordons.find(chip);
+  if (cordon == snapshot.cordons.end()) return nullptr;
+  return {{"reason", cordon->second.reason}, {"since", cordon->second.since}};
+}
+
+Json chip_json(const ChipSurvey& surveyed, const Survey& survey, const Snapshot& snapshot) {
   const Chip& chip = surveyed.chip;
   const auto text = [](const std::string& value) { return value_or_null(!value.empty(), value); };
   Json slices = Json::array();
@@ -51,23 +45,30 @@ Json chip_json(const ChipSurvey& surveyed, const Survey& survey, Host& host) {
                       {"holders", holders_json(survey, slice.id)}});
   }
   const std::int64_t used = surveyed.readings.used_memory_bytes;
-  return {{"id", chip.id},
-          {"card", value_or_null(chip.card >= 0, chip.card)},
-          {"chip_in_card", value_or_null(chip.card >= 0, chip.index_in_card)},
-          {"logic_id", chip.logic_id},
-          {"model", text(chip.name)},
-          {"product", text(chip.product)},
-          {"die_id", text(chip.die_id)},
-          {"pci_address", text(chip.pci_address)},
-          {"numa_node", value_or_null(chip.numa_node >= 0, chip.numa_node)},
-          {"health", health_name(surveyed.state.health)},
-          {"memory_bytes", value_or_null(chip.memory_bytes != 0, chip.memory_bytes)},
-          {"memory_used_bytes", value_or_null(used >= 0, used)},
-          {"shared", surveyed.state.shared},
-          {"allowed", host.config().allows(chip.id)},
-          {"holders", holders_json(survey, chip.id)},
-          {"slices", slices},
-          {"templates_that_fit", templates_that_fit(surveyed, survey, host)}};
+  const Pool* pool = snapshot.config.pool_of(chip.id);
+  return {
+      {"id", chip.id},
+      {"card", value_or_null(chip.card >= 0, chip.card)},
+      {"chip_in_card", value_or_null(chip.card >= 0, chip.index_in_card)},
+      {"logic_id", chip.logic_id},
+      {"model", text(chip.name)},
+      {"product", text(chip.product)},
+      {"die_id", text(chip.die_id)},
+      {"pci_address", text(chip.pci_address)},
+      {"numa_node", value_or_null(chip.numa_node >= 0, chip.numa_node)},
+      {"health", health_name(surveyed.state.health)},
+      {"memory_bytes", value_or_null(chip.memory_bytes != 0, chip.memory_bytes)},
+      {"memory_used_bytes", value_or_null(used >= 0, used)},
+      {"memory_promised_bytes", value_or_null(!is_rootless(), promised_memory(chip.id, snapshot))},
+      {"memory_bookable_bytes", value_or_null(chip.memory_bytes != 0, bookable_memory(chip.id, snapshot))},
+      {"pool", pool == nullptr ? Json() : Json(pool->name)},
+      {"pool_mode", pool == nullptr ? Json() : Json(name_of(pool->mode))},
+      {"cordon", cordon_json(chip.id, snapshot)},
+      {"shared", surveyed.state.shared},
+      {"allowed", snapshot.config.allows(chip.id)},
+      {"holders", holders_json(survey, chip.id)},
+      {"slices", slices},
+      {"templates_that_fit", templates_that_fit(chip, snapshot)}};
 }
 
 Cell number_cell(int number) { return {number < 0 ? "-" : std::to_string(number)}; }
@@ -79,37 +80,51 @@ Cell memory_cell(const ChipSurvey& chip) {
       fmt::format("{} / {}", used < 0 ? "-" : rounded_bytes(used), rounded_bytes(chip.chip.memory_bytes))};
 }
 
+Cell promised_cell(int chip, const Snapshot& snapshot) {
+  if (is_rootless()) return {"?"};
+  const std::uint64_t promised = promised_memory(chip, snapshot);
+  return {promised == 0 ? "-" : rounded_bytes(promised)};
+}
+
+Cell templates_cell(const Chip& chip, const Snapshot& snapshot) {
+  if (!snapshot.config.allows(chip.id)) return {"(not in allowed_devices)", Tone::faint};
+  if (snapshot.cordons.contains(chip.id)) return {"(cordoned)", Tone::warning};
+  const std::vector<std::string> fitting = templates_that_fit(chip, snapshot);
+  return {fitting.empty() ? "-" : join(fitting, " ")};
+}
+
 Cell held_by_cell(const Survey& survey, int device) {
   const std::vector<const Holding*> holders = survey.holders_of(device);
   if (holders.empty()) return {is_rootless() ? "?" : "-"};
   return {holders.size() == 1 ? holders.front()->label() : counted(holders.size(), "container")};
 }
 
-std::vector<Cell> chip_row(const ChipSurvey& surveyed, const Survey& survey, Host& host) {
+std::vector<Cell> chip_row(const ChipSurvey& surveyed, const Survey& survey, const Snapshot& snapshot) {
   const Chip& chip = surveyed.chip;
   const int health = surveyed.state.health;
-  const std::vector<std::string> fitting = templates_that_fit(surveyed, survey, host);
+  const Pool* pool = snapshot.config.pool_of(chip.id);
   const std::size_t slices = slices_on(surveyed).size();
   return {number_cell(chip.id),
           number_cell(chip.card),
           number_cell(chip.card < 0 ? -1 : chip.index_in_card),
           {chip.name},
           {health_name(health), health == 0 ? Tone::good : (health < 2 ? Tone::warning : Tone::bad)},
+          {pool == nullptr ? "-" : pool->name},
           memory_cell(surveyed),
+          promised_cell(chip.id, snapshot),
           {surveyed.state.shared ? "on" : "off"},
           number_cell(chip.numa_node),
           slices == 0 ? held_by_cell(survey, chip.id) : Cell{counted(slices, "slice")},
-          !host.config().allows(chip.id) ? Cell{"(not in allowed_devices)", Tone::faint}
-                                         : Cell{fitting.empty() ? "-" : join(fitting, " ")}};
+          templates_cell(chip, snapshot)};
 }
 
-void print_chips(const Survey& survey, Host& host) {
-  Table chips({">ID", ">CARD", ">CHIP", "MODEL", "HEALTH", ">MEMORY", "SHARE", ">NUMA", "HELD BY",
-               "TEMPLATES THAT FIT"});
+void print_chips(const Survey& survey, const Snapshot& snapshot) {
+  Table chips({">ID", ">CARD", ">CHIP", "MODEL", "HEALTH", "POOL", ">MEMORY", ">PROMISED", "SHARE", ">NUMA",
+               "HELD BY", "TEMPLATES THAT FIT"});
   Table slices({">SLICE", ">ON ID", "TEMPLATE", ">MEMORY", "IN USE", "HELD BY"});
   bool any_slice = false;
   for (const ChipSurvey& chip : survey.chips) {
-    chips.add(chip_row(chip, survey, host));
+    chips.add(chip_row(chip, survey, snapshot));
     for (const Slice& slice : slices_on(chip)) {
       slices.add({number_cell(slice.id),
                   number_cell(chip.chip.id),
@@ -122,6 +137,11 @@ void print_chips(const Survey& survey, Host& host) {
   }
   print(chips.render());
   if (any_slice) print("\n" + slices.render());
+  if (!snapshot.cordons.empty()) print_line();
+  for (const auto& [chip, cordon] : snapshot.cordons) {
+    print_line(fmt::format("Chip {} is cordoned{}", chip,
+                           cordon.reason.empty() ? "." : ": " + printable(cordon.reason)));
+  }
 }
 
 }  // namespace
@@ -130,16 +150,20 @@ int run_list(const ListOptions& options) {
   ThisHost machine(config_for_viewing());
   const Survey survey = survey_host(machine.host);
   if (const auto& error = survey.driver_error) {
-    if (!is_rootless() || machine.host.nodes().chips.empty()) throw Error(*error);
+    if (!is_rootless() || list_device_nodes(machine.host.dev_folder).chips.empty()) throw Error(*error);
     throw Error("the driver refuses this user", error->what_and_cause(),
                 "run it with sudo, or join the group of /dev/davinci_manager");
   }
+  const Snapshot snapshot = snapshot_of(machine.host, survey);
+  for (const Pool& pool : snapshot.config.pools) {
+    if (const auto mistake = check_pool_chips(pool, snapshot)) print_warning(mistake->line());
+  }
   if (!options.json) {
-    print_chips(survey, machine.host);
+    print_chips(survey, snapshot);
     return exit_fine;
   }
   Json chips = Json::array();
-  for (const ChipSurvey& chip : survey.chips) chips.push_back(chip_json(chip, survey, machine.host));
+  for (const ChipSurvey& chip : survey.chips) chips.push_back(chip_json(chip, survey, snapshot));
   print_json({{"chips", chips}});
   return exit_fine;
 }

@@ -1,6 +1,7 @@
 #include "cli/commands/share.hpp"
 
 #include "abi/dcmi.hpp"
+#include "cli/commands/chip_argument.hpp"
 #include "cli/exit_code.hpp"
 #include "cli/observe/access.hpp"
 #include "cli/observe/survey.hpp"
@@ -8,7 +9,7 @@
 #include "cli/view/table.hpp"
 #include "core/base/log.hpp"
 #include "core/base/text.hpp"
-#include "core/start/this_host.hpp"
+#include "core/host/stored_facts.hpp"
 #include "core/values/device_list.hpp"
 
 namespace vnpu {
@@ -21,20 +22,13 @@ struct ShareChange {
   std::string error;
 };
 
-// All are checked before any is changed.
 std::vector<ShareChange> chips_to_switch(const std::string& text, const Survey& survey) {
-  const Setting setting{"CHIPS", text};
-  const DeviceSelection selection = parse_devices(setting);
   std::vector<int> present;
   for (const ChipSurvey& chip : survey.chips) present.push_back(chip.chip.id);
-  const std::string fix = fmt::format("choose from {}, or say all", id_ranges(present));
-  if (selection.kind != DeviceSelection::listed && selection.kind != DeviceSelection::all)
-    throw setting.refuse("it names no chip", fix);
   std::vector<ShareChange> changes;
-  for (const int id : selection.kind == DeviceSelection::all ? present : selection.ids) {
-    const ChipSurvey* chip = survey.find_chip(id);
-    if (chip == nullptr) throw setting.refuse(fmt::format("this host has no chip {}", id), fix);
-    changes.push_back({id, chip->state.shared, chip->state.shared});
+  for (const int id : chips_in_argument(text, present)) {
+    const bool shared = survey.find_chip(id)->state.shared;
+    changes.push_back({id, shared, shared});
   }
   return changes;
 }
@@ -89,13 +83,14 @@ void print_changes(const std::vector<ShareChange>& changes, const std::string& m
   }
   const auto say = [&](const char* tense, const std::vector<int>& ids) {
     if (ids.empty()) return;
-    print_line(fmt::format("Share mode {} {} for chip{} {}.", tense, mode, ids.size() > 1 ? "s" : "",
-                           id_ranges(ids)));
+    print_line(fmt::format("Share mode {} {} for {}.", tense, mode, name_chips(ids)));
   };
   say("is now", changed);
   say("was already", unchanged);
   if (mode == "on" && !changed.empty())
-    print_line("A reboot switches it off, unless the driver's recovery of share mode is on.");
+    print_line(
+        "A reboot switches it off, unless the driver's recovery of share mode is on. A shared pool keeps it "
+        "on.");
   for (const ShareChange& change : changes) {
     if (!change.error.empty()) print_warning(change.error);
   }
@@ -115,8 +110,13 @@ int run_share(const ShareOptions& options) {
     if (change.before != shared) switch_chip(machine.driver, survey, shared, change);
     failed |= !change.error.empty();
   }
+  withdraw_reading(machine.host);
   if (!failed) add_side_effects(machine.driver, survey, changes);
-  options.json ? print_json(changes_json(changes)) : print_changes(changes, options.mode);
+  if (options.json) {
+    print_json(changes_json(changes));
+  } else {
+    print_changes(changes, options.mode);
+  }
   return failed ? exit_failed : exit_fine;
 }
 

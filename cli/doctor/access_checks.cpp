@@ -64,9 +64,9 @@ void check_file_modes(const Patient& patient, const std::vector<HostNode>& nodes
 }
 
 void check_nodes_inside(const Examination& exam, const Patient& patient, Report& report) {
-  std::vector<HostNode> nodes = find_control_nodes(exam.host.dev_folder(), exam.nodes);
+  std::vector<HostNode> nodes = find_control_nodes(exam.host.dev_folder, exam.nodes);
   for (const int id : granted_to(patient)) {
-    if (exam.nodes.has_device(id)) nodes.push_back(find_device_node(exam.host.dev_folder(), id));
+    if (exam.nodes.has_device(id)) nodes.push_back(find_device_node(exam.host.dev_folder, id));
   }
   std::vector<std::string> missing;
   std::erase_if(nodes, [&](const HostNode& node) {

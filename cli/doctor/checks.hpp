@@ -2,12 +2,13 @@
 
 #include "cli/doctor/report.hpp"
 #include "cli/observe/survey.hpp"
+#include "core/driver/device_nodes.hpp"
 
 // The doctor's checks of a host. None changes anything.
 namespace vnpu::doctor {
 
 struct Examination {
-  Host& host;
+  const HostHandles& host;
   const Survey& survey;
   DeviceNodes nodes;
 };

@@ -57,7 +57,7 @@ void check_slice_exists(const Examination& exam, const Patient& patient, int id,
   const auto& ours = patient.holding->lease.slice;
   const bool gone =
       chip != nullptr && chip->slices ? chip->slices->find(id) == nullptr : !exam.nodes.has_device(id);
-  const bool replaced = ours && ours->node != 0 && node_identity(exam.host.dev_folder(), id) != ours->node;
+  const bool replaced = ours && ours->node != 0 && node_identity(exam.host.dev_folder, id) != ours->node;
   if (!gone && !replaced) return;
   report.problem(
       "container.slice-gone",

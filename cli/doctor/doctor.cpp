@@ -6,7 +6,8 @@
 #include "cli/observe/access.hpp"
 #include "cli/observe/processes.hpp"
 #include "core/base/files.hpp"
-#include "core/start/this_host.hpp"
+#include "core/driver/chip_table.hpp"
+#include "core/host/handles.hpp"
 
 namespace vnpu {
 namespace doctor {
@@ -47,8 +48,8 @@ Report examine(const std::string& container) {
   Report report;
   ThisHost machine(check_configuration(report));
   const Survey survey = survey_host(machine.host);
-  const Examination exam{machine.host, survey, machine.host.nodes()};
-  if (container.empty()) check_software(machine.host.config(), report);
+  const Examination exam{machine.host, survey, list_device_nodes(machine.host.dev_folder)};
+  if (container.empty()) check_software(machine.host.config, report);
   report.attempt("driver.files", [&] { check_driver(exam, report); });
   if (container.empty()) {
     check_leases(exam, report);

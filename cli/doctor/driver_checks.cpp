@@ -11,6 +11,7 @@
 #include "core/discover/driver_files.hpp"
 #include "core/discover/nodes.hpp"
 #include "core/driver/driver_install.hpp"
+#include "core/host/stored_facts.hpp"
 
 namespace vnpu::doctor {
 namespace {
@@ -35,7 +36,7 @@ void check_rank_table(const Examination& exam, const DriverFiles& files, Report&
 
 void check_driver_files(const Examination& exam, const std::string& folder, PathChecker& paths,
                         Report& report) {
-  const DriverFiles files = find_driver_files({}, exam.host.config(), folder, exam.nodes, paths);
+  const DriverFiles files = find_driver_files({}, exam.host.config, folder, exam.nodes, paths);
   for (const Advice& advice : files.left_out)
     report.warning("driver.files", "containers start, but we " + advice.problem, advice.fix);
   check_rank_table(exam, files, report);
@@ -92,7 +93,7 @@ void check_answers(const Examination& exam, const std::string& folder, Report& r
     return report.problem("driver.answers", "the driver reports no chip",
                           "check 'lspci -d 19e5:' and 'dmesg'");
   report.ok("driver.answers",
-            fmt::format("driver {} in {} reports {} ({})", driver_version(exam.host.config()), folder,
+            fmt::format("driver {} in {} reports {} ({})", driver_version(exam.host.config), folder,
                         counted(survey.chips.size(), "chip"), survey.chips.front().chip.name));
   check_health(survey, report);
   check_numbering(survey, report);
@@ -106,7 +107,7 @@ std::vector<std::string> missing_nodes(const Examination& exam) {
     missing.emplace_back("/dev/davinci_manager");
   const auto& chips = exam.survey.chips;
   std::vector<Chip> known =
-      is_rootless() || !chips.empty() ? std::vector<Chip>() : exam.host.cache().last_known();
+      is_rootless() || !chips.empty() ? std::vector<Chip>() : last_described_chips(exam.host);
   for (const ChipSurvey& chip : chips) known.push_back(chip.chip);
   if (has_lost_hdc_node(nodes, known)) missing.emplace_back("/dev/hisi_hdc");
   for (const Chip& chip : known) {
@@ -159,10 +160,10 @@ void check_nodes(const Examination& exam, Report& report) {
         "nodes.missing", "the driver has not made " + join(missing),
         fmt::format(
             R"(look at 'dmesg' and load the driver; if it is only late after a boot, raise "device_wait_seconds" (now {}) in {})",
-            exam.host.config().device_wait.count(), config_file));
+            exam.host.config.device_wait.count(), config_file));
   }
-  std::vector<HostNode> nodes = find_control_nodes(exam.host.dev_folder(), exam.nodes);
-  for (const int id : exam.nodes.chips) nodes.push_back(find_device_node(exam.host.dev_folder(), id));
+  std::vector<HostNode> nodes = find_control_nodes(exam.host.dev_folder, exam.nodes);
+  for (const int id : exam.nodes.chips) nodes.push_back(find_device_node(exam.host.dev_folder, id));
   report.ok("nodes.present", fmt::format("chips {} and {}", id_ranges(exam.nodes.chips),
                                          counted(nodes.size() - exam.nodes.chips.size(), "control node")));
   check_char_links(nodes, report);
@@ -190,7 +191,7 @@ std::string driver_version(const Config& config) {
 
 void check_driver(const Examination& exam, Report& report) {
   PathChecker paths(is_rootless());
-  const std::string folder = find_driver_folder(exam.host.config().driver_prefix, paths);
+  const std::string folder = find_driver_folder(exam.host.config.driver_prefix, paths);
   if (!find_dcmi_library(folder, paths)) {
     return report.problem(
         "driver.missing", "there is no Ascend driver in " + folder,

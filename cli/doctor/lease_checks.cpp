@@ -14,7 +14,7 @@ std::string destroy_command(const Chip& chip, int slice) {
 
 void check_damaged(const Examination& exam, Report& report) {
   for (const DamagedLease& lease : exam.survey.damaged) {
-    const std::string file = exam.host.store().lease_file(lease.id);
+    const std::string file = exam.host.store.lease_file(lease.id);
     if (lease.newer_format) {
       report.problem("leases.newer", file + " is from a newer release, so what it holds is not counted",
                      "install that release again, or stop the container that it started");
@@ -35,8 +35,7 @@ void check_ended(const Survey& survey, Report& report) {
     const std::string& failure = holding.lease.slice->last_failure;
     if (holding.cannot_be_freed()) {
       report.problem(
-          "leases.stuck-slice",
-          fmt::format("{} cannot be freed: {}", what, failure.substr(0, failure.find("; "))),
+          "leases.stuck-slice", fmt::format("{} cannot be freed: {}", what, failure),
           "sudo vnpuctl gc; if that keeps failing, look at 'dmesg' and reset the chip when it is idle");
     } else {
       report.warning("leases.leftover", what + " is not freed yet", "sudo vnpuctl gc");

@@ -10,13 +10,9 @@ void require_root(std::string_view what) {
 }
 
 Config config_for_viewing() {
-  try {
-    PathChecker paths(is_rootless());
-    return load_config(paths);
-  } catch (const Error& error) {
-    print_warning(fmt::format("going on with the default settings: {}", error.what()));
-    return {};
-  }
+  LoadedConfig loaded = load_config_or_defaults();
+  if (loaded.problem) print_warning("going on with the default settings: " + loaded.problem->line());
+  return std::move(loaded.config);
 }
 
 }  // namespace vnpu

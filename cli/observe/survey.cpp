@@ -17,7 +17,7 @@ namespace {
 
 std::optional<ChipSlices> slices_if_known(Driver& driver, int chip) {
   try {
-    return driver.slices(chip);
+    return driver.slices(chip, std::nullopt);
   } catch (const DriverError& error) {
     if (error.code() == 0) throw;
     return std::nullopt;
@@ -153,22 +153,22 @@ std::vector<const Holding*> Survey::holders_of(int device) const {
   return holders;
 }
 
-Survey survey_host(Host& host) {
+Survey survey_host(const HostHandles& host) {
   ForkedReader reader;
   return survey_host(host, ReadingScope::usage, reader);
 }
 
-Survey survey_host(Host& host, ReadingScope scope, ForkedReader& reader) {
+Survey survey_host(const HostHandles& host, ReadingScope scope, ForkedReader& reader) {
   Survey survey;
-  survey_chips(host.driver(), scope, survey);
+  survey_chips(host.driver, scope, survey);
   if (is_rootless()) return survey;
-  LeaseListing listing = host.store().list();
+  LeaseListing listing = host.store.list();
   survey.damaged = std::move(listing.damaged);
   std::erase_if(listing.leases, [](const Lease& lease) { return lease.devices.empty(); });
   std::ranges::sort(listing.leases, {},
                     [](const Lease& lease) { return std::pair(lease.devices.front().id, lease.created); });
   const EngineNames names;
-  const DeviceNodes nodes = host.nodes();
+  const DeviceNodes nodes = list_device_nodes(host.dev_folder);
   for (Lease& lease : listing.leases) {
     Holding holding = describe_holding(std::move(lease), survey, nodes);
     holding.name = names.name_of(holding.lease);

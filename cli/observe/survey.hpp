@@ -7,7 +7,7 @@
 #include "cli/observe/forked_reader.hpp"
 #include "core/base/error.hpp"
 #include "core/driver/readings.hpp"
-#include "core/grant/host.hpp"
+#include "core/host/handles.hpp"
 
 // One look at the chips and at who uses them. It changes nothing and takes no lock.
 namespace vnpu {
@@ -97,9 +97,9 @@ struct Survey {
 };
 
 // Only root gets the holdings.
-[[nodiscard]] Survey survey_host(Host& host);
+[[nodiscard]] Survey survey_host(const HostHandles& host);
 // For a caller that looks again and again. The reader remembers which containers' files hang.
-[[nodiscard]] Survey survey_host(Host& host, ReadingScope scope, ForkedReader& reader);
+[[nodiscard]] Survey survey_host(const HostHandles& host, ReadingScope scope, ForkedReader& reader);
 
 [[nodiscard]] std::string titles_of(const std::vector<const Holding*>& holdings);
 

@@ -16,5 +16,9 @@ template <class Value>
 [[nodiscard]] Json value_or_null(bool known, const Value& value) {
   return known ? Json(value) : Json();
 }
+[[nodiscard]] Json device_json(const GrantedDevice& device, const std::optional<std::string>& slice_template);
+
+// The holder, with its devices under the key "devices".
+[[nodiscard]] Json lease_with_devices_json(const Lease& lease);
 
 }  // namespace vnpu

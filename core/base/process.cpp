@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
+#include <cstring>
 #include <ctime>
 
 #include "core/base/error.hpp"
@@ -16,15 +18,39 @@ namespace vnpu {
 namespace {
 
 constexpr std::uint64_t initial_pid_namespace = 0xEFFFFFFC;  // The kernel's PROC_PID_INIT_INO.
+constexpr std::int64_t nanoseconds_per_second = 1'000'000'000;
 constexpr long close_range_call = 436;
 
 std::uint64_t own_pid_namespace() {
   static const std::uint64_t inode = [] {
+    // It is 0, which matches no holder, where /proc belongs to a namespace that does not show us.
     const auto status = stat_path("/proc/self/ns/pid");
-    if (!status) throw os_error("read", "/proc/self/ns/pid");
-    return status->st_ino;
+    return status ? status->st_ino : 0;
   }();
   return inode;
+}
+
+// How far our time namespace has moved the boot clock. The kernel adds that to every start time that we read.
+std::int64_t boot_clock_offset_ns() {
+  static const std::int64_t offset = [] {
+    const std::string text = read_file("/proc/self/timens_offsets", 256).value_or("");
+    const std::size_t line = text.find("boottime");
+    if (line == std::string::npos) return std::int64_t{0};
+    char* rest = nullptr;
+    const std::int64_t seconds = std::strtoll(text.c_str() + line + std::strlen("boottime"), &rest, 10);
+    return seconds * nanoseconds_per_second + std::int64_t{std::strtoll(rest, nullptr, 10)};
+  }();
+  return offset;
+}
+
+std::uint64_t start_time_on_host(const ProcessStatus& status) {
+  return status.start_time - boot_clock_offset_ns() / (nanoseconds_per_second / ::sysconf(_SC_CLK_TCK));
+}
+
+// A process can enter a PID namespace and keep the /proc of another, in which the pids mean other processes.
+bool proc_is_ours() {
+  static const bool ours = read_link("/proc/self") == std::to_string(::getpid());
+  return ours;
 }
 
 // Nothing if there is no such process. Any other failure proves nothing, and is thrown.
@@ -42,7 +68,10 @@ std::optional<ProcessStatus> status_of(std::string_view pid) {
 
 bool is_running(std::string_view pid, const Process& process) {
   const auto status = status_of(pid);
-  return status && status->start_time == process.start_time && !status->ended;
+  if (!status || status->ended) return false;
+  if (status->start_time == process.start_time) return true;
+  // An offset that is no whole number of ticks can round a start time either way.
+  return std::abs(static_cast<std::int64_t>(start_time_on_host(*status) - process.start_time)) <= 1;
 }
 
 // The initial namespace sees every process, under another pid. The start time is the same everywhere.
@@ -67,19 +96,27 @@ std::optional<ProcessStatus> parse_process_stat(std::string_view text) {
   const auto start_time = parse_unsigned(fields[19]);
   if (!threads || !start_time) return std::nullopt;
   // A process whose main thread has exited reads as a zombie while its other threads work on.
-  return ProcessStatus{*start_time, (fields[0] == "Z" || fields[0] == "X") && *threads <= 1};
+  return ProcessStatus{*start_time, (fields[0] == "Z" || fields[0] == "X") && *threads <= 1,
+                       fields[0] == "T" || fields[0] == "t"};
 }
 
 Process identify_process(int pid) {
+  if (own_pid_namespace() == 0) throw os_error("read", "/proc/self/ns/pid", ENOENT);
   const auto status = status_of(std::to_string(pid));
   if (!status) throw os_error("find process", std::to_string(pid), ESRCH);
-  return {current_boot_id(), own_pid_namespace(), pid, status->start_time};
+  return {current_boot_id(), own_pid_namespace(), pid, start_time_on_host(*status)};
+}
+
+bool is_stopped(int pid) {
+  const auto status = status_of(std::to_string(pid));
+  return status && status->stopped;
 }
 
 bool has_ended(const Process& process) {
   if (process.boot_id != current_boot_id()) return true;
-  if (process.pid_namespace == own_pid_namespace()) return !is_running(std::to_string(process.pid), process);
-  return own_pid_namespace() == initial_pid_namespace && !runs_in_inner_namespace(process);
+  if (process.pid_namespace == own_pid_namespace())
+    return !is_running(std::to_string(process.pid), process) && proc_is_ours();
+  return own_pid_namespace() == initial_pid_namespace && proc_is_ours() && !runs_in_inner_namespace(process);
 }
 
 const std::string& current_boot_id() {
@@ -95,7 +132,8 @@ const std::string& current_boot_id() {
 std::uint64_t seconds_since_boot() {
   timespec now{};
   ::clock_gettime(CLOCK_BOOTTIME, &now);
-  return now.tv_sec;
+  return (now.tv_sec * nanoseconds_per_second + now.tv_nsec - boot_clock_offset_ns()) /
+         nanoseconds_per_second;
 }
 
 void close_descriptors_from(int first) {

@@ -12,7 +12,7 @@ struct Process {
   std::string boot_id;
   std::uint64_t pid_namespace = 0;
   int pid = 0;
-  std::uint64_t start_time = 0;  // Clock ticks after boot.
+  std::uint64_t start_time = 0;  // Clock ticks after boot, by the host's clock and not a time namespace's.
 
   bool operator==(const Process&) const = default;
 };
@@ -23,12 +23,16 @@ struct Process {
 // True only on proof. A process that we cannot see from our namespace counts as alive.
 [[nodiscard]] bool has_ended(const Process& process);
 
+// Whether a signal or a debugger has stopped the process.
+[[nodiscard]] bool is_stopped(int pid);
+
 [[nodiscard]] const std::string& current_boot_id();
 [[nodiscard]] std::uint64_t seconds_since_boot();
 
 struct ProcessStatus {
   std::uint64_t start_time = 0;
   bool ended = false;
+  bool stopped = false;
 };
 
 // Reads the text of /proc/PID/stat, in which the process chooses its own name.

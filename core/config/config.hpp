@@ -6,7 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/error.hpp"
 #include "core/base/trust.hpp"
+#include "core/config/pools.hpp"
 
 namespace vnpu {
 
@@ -30,10 +32,14 @@ struct Config {
   Placement placement = Placement::pack;
   double overcommit = 1;
   double max_memory_share = 1;
+  std::vector<Pool> pools;
   std::string monitor_listen = "127.0.0.1:9394";
   bool monitor_kills = false;
 
   [[nodiscard]] bool allows(int chip) const;
+  // Each is null if there is no such pool.
+  [[nodiscard]] const Pool* pool_of(int chip) const;
+  [[nodiscard]] const Pool* pool_named(const std::string& name) const;
   bool operator==(const Config&) const = default;
 };
 
@@ -41,6 +47,14 @@ struct Config {
 
 // The host's configuration, or the defaults if it has none.
 [[nodiscard]] Config load_config(PathChecker& paths);
+
+struct LoadedConfig {
+  Config config;
+  std::optional<Refusal> problem;  // If there is one, `config` holds the defaults.
+};
+
+// For work that a broken configuration must not prevent, such as giving things back or looking at the host.
+[[nodiscard]] LoadedConfig load_config_or_defaults();
 
 // The "runtime" key alone, whatever mistakes the other keys hold. Throws if the text is not JSON.
 [[nodiscard]] std::string configured_runtime(std::string_view text);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -11,7 +12,6 @@
 
 #include "core/base/install.hpp"
 #include "core/base/waiting.hpp"
-#include "core/driver/driver_install.hpp"
 #include "core/driver/facts_json.hpp"
 #include "core/driver/ids.hpp"
 #include "core/driver/readings_json.hpp"
@@ -20,27 +20,33 @@ namespace vnpu {
 namespace {
 
 constexpr std::size_t max_answer_bytes = 1 << 20;
+// More children would only pile up behind those that the kernel module does not let go.
+constexpr std::size_t max_unreaped_children = 4;
 
-void send_line(int channel, const std::string& line) {
-  // A child that has died shows as a missing answer, with its cause.
-  (void)::send(channel, line.data(), line.size(), MSG_NOSIGNAL);
-}
+// posix_spawn and not fork, because the caller may have other threads.
+pid_t spawn_driver_program(const std::string& prefix, std::chrono::seconds timeout, int channel) {
+  posix_spawn_file_actions_t files{};
+  ::posix_spawn_file_actions_init(&files);
+  ::posix_spawn_file_actions_adddup2(&files, channel, driver_channel);
+  // On create, our standard streams are the container's.
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+    ::posix_spawn_file_actions_addopen(&files, stream, "/dev/null", O_RDWR, 0);
+  // A process group of its own lets us kill the commands that dcmi_init runs with it.
+  posix_spawnattr_t attributes{};
+  ::posix_spawnattr_init(&attributes);
+  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
 
-[[noreturn]] void exec_driver_program(const std::string& program, const std::string& prefix,
-                                      std::chrono::seconds timeout) {
-  PathChecker paths(is_rootless());
-  const std::string folder = find_driver_folder(prefix, paths);
-  const auto library = find_dcmi_library(folder, paths);
-  if (!library) {
-    throw Error("no Ascend driver", fmt::format("there is no libdcmi.so in {}/lib64/driver", folder),
-                R"(install the driver, or set "driver_prefix" in the configuration)");
-  }
-  const std::string path = fmt::format("PATH={}", standard_path);
-  const std::string libraries = "LD_LIBRARY_PATH=" + host_library_path(folder);
-  const std::array environment{path.c_str(), libraries.c_str(), static_cast<const char*>(nullptr)};
-  const std::string seconds = std::to_string(timeout.count());
-  ::execle(program.c_str(), "vnpu-driver", library->c_str(), seconds.c_str(), nullptr, environment.data());
-  throw os_error("run", program);
+  const std::string program = private_path("vnpu-driver");
+  std::array<std::string, 4> words{"vnpu-driver", find_library_flag, prefix, std::to_string(timeout.count())};
+  const std::array<char*, 5> arguments{words[0].data(), words[1].data(), words[2].data(), words[3].data()};
+  const std::array<char*, 1> environment{};
+  pid_t child = 0;
+  const int result =
+      ::posix_spawn(&child, program.c_str(), &files, &attributes, arguments.data(), environment.data());
+  ::posix_spawnattr_destroy(&attributes);
+  ::posix_spawn_file_actions_destroy(&files);
+  if (result != 0) throw os_error("run", program, result);
+  return child;
 }
 
 }  // namespace
@@ -48,62 +54,68 @@ void send_line(int channel, const std::string& line) {
 ChildDriver::ChildDriver(std::string driver_prefix, std::chrono::seconds timeout)
     : driver_prefix_(std::move(driver_prefix)), timeout_(timeout) {}
 
-ChildDriver::~ChildDriver() {
+ChildDriver::~ChildDriver() { dismiss_child(); }
+
+void ChildDriver::dismiss_child() {
   if (child_ == 0) return;
   // An idle child ends by itself when its channel closes, which lets the library clean up.
   channel_ = UniqueFd();
   if (!wait_until(std::chrono::seconds(1), [&] { return ::waitpid(child_, nullptr, WNOHANG) != 0; }))
-    ::kill(-child_, SIGKILL);
+    kill_child();
+  child_ = 0;
+  initialised_ = false;
 }
 
-void ChildDriver::fork_early() {
+void ChildDriver::restart() {
+  if (!only_child_) dismiss_child();
+}
+
+void ChildDriver::start_child() {
   if (child_ != 0) return;
-  program_ = private_path("vnpu-driver");
+  if (no_child_) throw DriverError(no_child_->what, no_child_->cause, no_child_->fix);
+  std::erase_if(unreaped_, [](pid_t child) { return ::waitpid(child, nullptr, WNOHANG) != 0; });
+  if (unreaped_.size() >= max_unreaped_children)
+    throw DriverError("cannot reach the driver", "earlier calls are stuck in its kernel module",
+                      usual_driver_fix);
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    throw os_error("start", program_);
-  channel_ = UniqueFd(ends[0]);
-  const UniqueFd child_end(ends[1]);
-  const pid_t child = ::fork();
-  if (child < 0) throw os_error("start", program_);
-  if (child == 0) become_child(child_end.get());
-  child_ = child;
+    throw os_error("start", "vnpu-driver");
+  UniqueFd our_end(ends[0]);
+  const UniqueFd made_end(ends[1]);
+  // Before glibc 2.29, a descriptor that is duplicated onto itself stays close-on-exec.
+  const UniqueFd child_end(::fcntl(made_end.get(), F_DUPFD_CLOEXEC, driver_channel + 1));
+  child_ = spawn_driver_program(driver_prefix_, timeout_, child_end.get());
+  channel_ = std::move(our_end);
 }
 
-void ChildDriver::become_child(int channel) const noexcept {
+pid_t ChildDriver::start_only_child() {
+  only_child_ = true;
   try {
-    // A group of its own, so that the commands that dcmi_init runs can be killed with it.
-    ::setsid();
-    if (::dup2(channel, driver_channel) < 0 || ::fcntl(driver_channel, F_SETFD, 0) != 0 || ::chdir("/") != 0)
-      ::_exit(1);
-    close_descriptors_from(driver_channel + 1);
-    silence_standard_streams();
-    char first = 0;
-    if (::recv(driver_channel, &first, 1, MSG_PEEK) == 1)
-      exec_driver_program(program_, driver_prefix_, timeout_);
+    start_child();
+    no_child_ = {
+        .what = "cannot reach the driver", .cause = "it has just hung or crashed", .fix = usual_driver_fix};
   } catch (const Error& error) {
-    std::array<char, 256> request{};  // Left unread, it would reset the connection and lose our answer.
-    (void)::recv(driver_channel, request.data(), request.size(), MSG_DONTWAIT);
-    send_line(driver_channel, dump_json({{"failure", error.what_and_cause()}, {"fix", error.fix()}}) + "\n");
+    no_child_ = error.refusal();
   }
-  ::_exit(0);
+  return child_;
 }
 
-std::string ChildDriver::stop() {
-  lost_ = true;
+std::string ChildDriver::kill_child() {
   channel_ = UniqueFd();
+  initialised_ = false;
   const pid_t child = std::exchange(child_, 0);
   ::kill(-child, SIGKILL);
   // A process stuck in the kernel module ignores even SIGKILL, so the wait is bounded.
   int status = 0;
-  wait_until(std::chrono::seconds(1), [&] { return ::waitpid(child, &status, WNOHANG) != 0; });
+  if (!wait_until(std::chrono::seconds(1), [&] { return ::waitpid(child, &status, WNOHANG) != 0; }))
+    unreaped_.push_back(child);
   return WIFSIGNALED(status) ? ::strsignal(WTERMSIG(status))
                              : fmt::format("exit status {}", WEXITSTATUS(status));
 }
 
-std::string ChildDriver::read_answer(const std::string& what) {
+std::string ChildDriver::read_answer(const std::string& what, std::chrono::milliseconds wait) {
   using namespace std::chrono;
-  const auto deadline = steady_clock::now() + timeout_;
+  const auto deadline = steady_clock::now() + wait;
   std::string answer;
   while (!answer.ends_with('\n')) {
     pollfd readable{.fd = channel_.get(), .events = POLLIN};
@@ -111,38 +123,59 @@ std::string ChildDriver::read_answer(const std::string& what) {
     const int ready = ::poll(&readable, 1, static_cast<int>(std::max<std::int64_t>(left, 0)));
     if (ready < 0 && errno == EINTR) continue;
     if (ready == 0) {
-      stop();
-      throw DriverError(what, fmt::format("the driver did not answer within {} s", timeout_.count()),
-                        R"(check 'npu-smi info' on the host, or raise "driver_timeout_seconds")");
+      kill_child();
+      throw DriverError(what,
+                        fmt::format("the driver did not answer within {} s", ceil<seconds>(wait).count()),
+                        R"(check 'npu-smi info' on the host, or raise "driver_timeout_seconds")",
+                        DriverError::Silence::hung);
     }
     std::array<char, 4096> piece{};
     const ssize_t count = ready < 0 ? -1 : ::read(channel_.get(), piece.data(), piece.size());
     if (count <= 0 || answer.size() > max_answer_bytes) {
-      throw DriverError(what, fmt::format("the driver's library crashed ({})", stop()), usual_driver_fix);
+      throw DriverError(what, fmt::format("the driver's library crashed ({})", kill_child()),
+                        usual_driver_fix,
+                        only_child_ ? DriverError::Silence::unusable : DriverError::Silence::crashed);
     }
     answer.append(piece.data(), count);
   }
   return answer;
 }
 
-Json ChildDriver::call(const std::string& what, const Json& request) {
-  if (lost_) throw DriverError(what, "the driver has just hung, crashed or failed to load", usual_driver_fix);
-  fork_early();
-  send_line(channel_.get(), dump_json(request) + "\n");
-  Json answer = parse_json(read_answer(what), "the driver's answer");
+Json ChildDriver::exchange(const std::string& what, const Json& request, ShortWait wait) {
+  start_child();
+  const std::string line = dump_json(request) + "\n";
+  // A child that has died shows as a missing answer, with its cause.
+  (void)::send(channel_.get(), line.data(), line.size(), MSG_NOSIGNAL);
+  // Giving up early costs the child, so the only child gets the whole timeout.
+  const std::chrono::milliseconds limit = wait && !only_child_ && *wait < timeout_ ? *wait : timeout_;
+  Json answer = parse_json(read_answer(what, limit), "the driver's answer");
   if (answer.contains("code"))
     throw DriverError(what, text_member(answer, "function"), answer.at("code").get<int>());
-  if (answer.contains("failure")) {
-    stop();
-    throw DriverError(what, text_member(answer, "failure"), text_member(answer, "fix"));
+  if (answer.contains("cause")) {
+    kill_child();
+    throw DriverError(what, text_member(answer, "cause"), text_member(answer, "fix"));
   }
+  initialised_ = true;
   return std::move(answer.at("result"));
 }
 
-Inventory ChildDriver::inventory() { return call("cannot list the chips", {{"call", "inventory"}}); }
+Json ChildDriver::call(const std::string& what, const Json& request, ShortWait wait) {
+  // Initialising takes seconds, and has a deadline of its own.
+  if (!initialised_) exchange(what, {{"call", "list"}}, std::nullopt);
+  return exchange(what, request, wait);
+}
 
-Topology ChildDriver::topology() {
-  return call("cannot read how the chips are linked", {{"call", "topology"}});
+std::map<int, int> ChildDriver::list_chips() {
+  return exchange("cannot list the chips", {{"call", "list"}}, std::nullopt);
+}
+
+ChipReport ChildDriver::report(int chip, ShortWait wait) {
+  return call(fmt::format("cannot ask the driver about chip {}", chip), {{"call", "report"}, {"chip", chip}},
+              wait);
+}
+
+Topology ChildDriver::topology(const std::vector<int>& chips) {
+  return call("cannot read how the chips are linked", {{"call", "topology"}, {"chips", chips}});
 }
 
 ChipReadings ChildDriver::readings(int chip, ReadingScope scope) {
@@ -150,13 +183,14 @@ ChipReadings ChildDriver::readings(int chip, ReadingScope scope) {
               {{"call", "readings"}, {"chip", chip}, {"scope", scope}});
 }
 
-ChipSlices ChildDriver::slices(int chip) {
-  return call(fmt::format("cannot list the slices of chip {}", chip), {{"call", "slices"}, {"chip", chip}});
+ChipSlices ChildDriver::slices(int chip, ShortWait wait) {
+  return call(fmt::format("cannot list the slices of chip {}", chip), {{"call", "slices"}, {"chip", chip}},
+              wait);
 }
 
-void ChildDriver::create_slice(int id, const std::string& template_name) {
-  call(fmt::format("cannot make a {} slice on chip {}", template_name, chip_of(id)),
-       {{"call", "create"}, {"chip", chip_of(id)}, {"id", id}, {"template", template_name}});
+int ChildDriver::create_slice(int id, const std::string& template_name) {
+  return call(fmt::format("cannot make a {} slice on chip {}", template_name, chip_of(id)),
+              {{"call", "create"}, {"chip", chip_of(id)}, {"id", id}, {"template", template_name}});
 }
 
 void ChildDriver::destroy_slice(int id) {
@@ -169,8 +203,7 @@ void ChildDriver::set_share_mode(int chip, bool shared) {
 }
 
 Process ChildDriver::worker() {
-  if (lost_) throw DriverError("cannot reach the driver", "it has just hung or crashed", usual_driver_fix);
-  fork_early();
+  start_child();
   return identify_process(child_);
 }
 

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
+#include <vector>
 
 #include "core/base/unique_fd.hpp"
 #include "core/driver/driver.hpp"
@@ -12,7 +13,8 @@
 namespace vnpu {
 
 // Reaches libdcmi through a child process with a deadline and a clean environment, because the library can
-// hang, print, crash and run commands. The child starts at the first call and serves all that follow.
+// hang, print, crash and run commands. The child starts at the first call, and is replaced after a hang or
+// a crash. One thread at a time may use an object; other threads of the process are no danger.
 class ChildDriver final : public Driver {
  public:
   ChildDriver(std::string driver_prefix, std::chrono::seconds timeout);
@@ -20,31 +22,38 @@ class ChildDriver final : public Driver {
   ChildDriver& operator=(const ChildDriver&) = delete;
   ~ChildDriver() override;
 
-  // Forks now, for a caller that is about to confine itself. The child loads nothing until the first call.
-  void fork_early();
+  // Starts the child now, for a caller that is about to confine itself and so can start no other. The child
+  // loads nothing until the first call. Returns its pid, or 0 if it cannot be started.
+  [[nodiscard]] pid_t start_only_child();
 
-  [[nodiscard]] Inventory inventory() override;
-  [[nodiscard]] Topology topology() override;
+  std::map<int, int> list_chips() override;
+  [[nodiscard]] ChipReport report(int chip, ShortWait wait) override;
+  [[nodiscard]] Topology topology(const std::vector<int>& chips) override;
   [[nodiscard]] ChipReadings readings(int chip, ReadingScope scope) override;
-  [[nodiscard]] ChipSlices slices(int chip) override;
-  void create_slice(int id, const std::string& template_name) override;
+  [[nodiscard]] ChipSlices slices(int chip, ShortWait wait) override;
+  [[nodiscard]] int create_slice(int id, const std::string& template_name) override;
   void destroy_slice(int id) override;
   void set_share_mode(int chip, bool shared) override;
   [[nodiscard]] Process worker() override;
+  void restart() override;
 
  private:
-  nlohmann::json call(const std::string& what, const nlohmann::json& request);
-  std::string read_answer(const std::string& what);
-  [[noreturn]] void become_child(int channel) const noexcept;
+  void start_child();
+  nlohmann::json call(const std::string& what, const nlohmann::json& request, ShortWait wait = std::nullopt);
+  nlohmann::json exchange(const std::string& what, const nlohmann::json& request, ShortWait wait);
+  std::string read_answer(const std::string& what, std::chrono::milliseconds wait);
+  void dismiss_child();
   // Kills the child and says how it ended.
-  std::string stop();
+  std::string kill_child();
 
   std::string driver_prefix_;
   std::chrono::seconds timeout_;
-  std::string program_;
   UniqueFd channel_;
   pid_t child_ = 0;
-  bool lost_ = false;  // After a hang or crash, further calls fail at once instead of waiting again.
+  bool initialised_ = false;
+  std::vector<pid_t> unreaped_;  // Children that were killed, and are stuck in the kernel module.
+  bool only_child_ = false;
+  std::optional<Refusal> no_child_;  // Why the only child is gone.
 };
 
 }  // namespace vnpu

@@ -19,6 +19,7 @@ ChipModel read_model(const Json& entry) {
       .aicore = entry.value("aicore", 0),
       .memory_bytes = entry.value("memory_mib", std::uint64_t{0}) << 20,
       .slice_ids = std::clamp(entry.value("slice_ids", slice_ids_per_chip), 1, slice_ids_per_chip),
+      .reserve_percent = std::clamp(entry.value("reserve_percent", default_reserve_percent), 0, 90),
       .fabric_group = entry.value("fabric_group", 0)};
   for (const Json& item : entry.at("templates")) {
     model.templates.push_back({item.at("name"), item.at("aicore"), item.at("aicpu"),
@@ -51,6 +52,12 @@ const ChipModel* ChipTable::find(const Chip& chip) const {
                                [&](const std::string& name) { return name_matches(name, chip.name); });
   });
   return found == models.end() ? nullptr : &*found;
+}
+
+std::uint64_t ChipTable::usable_memory(const Chip& chip) const {
+  const ChipModel* model = find(chip);
+  const int reserve = model == nullptr ? default_reserve_percent : model->reserve_percent;
+  return ((chip.memory_bytes >> 20) * (100 - reserve) / 100) << 20;
 }
 
 ChipTable parse_chip_table(std::string_view text) {

@@ -46,6 +46,12 @@ DeviceNodes list_device_nodes(const std::string& folder) {
   return nodes;
 }
 
+Refusal missing_node(std::string_view name) {
+  return {RefusalKind::host_fault, "cannot attach NPUs",
+          fmt::format("the Ascend driver has not made /dev/{}", name),
+          "check that it is loaded with 'npu-smi info', and run 'vnpuctl doctor'"};
+}
+
 std::string node_name(int id) { return fmt::format("{}davinci{}", is_slice_id(id) ? "v" : "", id); }
 
 std::optional<int> device_id_of(std::string_view path) {

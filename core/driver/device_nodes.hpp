@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/error.hpp"
+
 namespace vnpu {
 
 // The driver's nodes in /dev. Listing them tells which chips and slices exist without a driver call.
@@ -26,6 +28,9 @@ struct DeviceNodes {
 };
 
 [[nodiscard]] DeviceNodes list_device_nodes(const std::string& folder);
+
+// The refusal for a host on which the driver has not made this node.
+[[nodiscard]] Refusal missing_node(std::string_view name);
 
 // "davinci3" for a chip, "vdavinci148" for a slice.
 [[nodiscard]] std::string node_name(int id);

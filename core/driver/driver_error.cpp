@@ -45,6 +45,18 @@ DriverError::DriverError(std::string_view what, std::string_view function, int c
             meaning_of(code).fix),
       code_(code) {}
 
+bool dcmi_failure_may_pass(int code) {
+  constexpr std::array lasting{dcmi::kInvalidParameter, dcmi::kNotPermitted, dcmi::kUnsupported,
+                               dcmi::kUnsupportedInContainer, dcmi::kResourceOccupied};
+  return std::ranges::count(lasting, code) == 0;
+}
+
+bool DriverError::may_pass() const {
+  return code_ == 0 ? silence_ == Silence::crashed : dcmi_failure_may_pass(code_);
+}
+
+bool DriverError::is_not_ready() const { return code_ == dcmi::kNotReady || code_ == dcmi::kUpgrading; }
+
 bool DriverError::leaves_doubt() const {
   return code_ == 0 || code_ == dcmi::kTimeout || code_ == dcmi::kReceiveFailed;
 }

@@ -21,9 +21,11 @@ struct Chip {
   int aicore = 0;
   std::uint64_t memory_bytes = 0;  // 0 if the driver does not say.
   bool has_hbm = false;
+  // It is a die of an A3 card, and the driver lets it into a container only with the card's other die.
+  bool needs_other_die = false;
 };
 
-// What changes at any time, and so is never cached.
+// What changes at any time. Only the monitor's last reading is used in place of the driver.
 struct ChipState {
   int chip = 0;
   int health = -1;  // 0 good, 1 minor, 2 major, 3 critical; -1 if the driver does not say.
@@ -31,9 +33,15 @@ struct ChipState {
   int processes = 0;
 };
 
+struct ChipReport {
+  Chip chip;
+  ChipState state;
+  bool incomplete = false;  // A call for its name, memory, health or share mode failed.
+};
+
 struct Inventory {
-  std::vector<Chip> chips;        // By ascending id.
-  std::vector<ChipState> states;  // Empty if the chips came from the cache.
+  std::vector<Chip> chips;  // By ascending id.
+  std::vector<ChipState> states;
 
   [[nodiscard]] const Chip* find(int id) const;
   [[nodiscard]] ChipState state_of(int id) const;
@@ -46,8 +54,8 @@ struct ChipLink {
 };
 
 struct Topology {
+  std::vector<int> chips;       // The chips that were asked about, ascending.
   std::vector<ChipLink> links;  // Direct links only. Empty where the driver has no topology call.
-  bool dies_together = false;   // Both dies of an A3 card must enter the same container.
 };
 
 struct Slice {

@@ -26,6 +26,12 @@ bool has_processes(const std::string& cgroup, int depth) {
   });
 }
 
+std::uint64_t cgroup_top_inode() {
+  const auto version_1 = stat_path("/sys/fs/cgroup/devices/cgroup.procs");
+  const auto top = version_1 ? version_1 : stat_path("/sys/fs/cgroup/cgroup.procs");
+  return top ? top->st_ino : 0;
+}
+
 }  // namespace
 
 Holder this_process_as_holder() { return {.process = identify_process(::getpid())}; }
@@ -38,13 +44,16 @@ Holder container_as_holder(int init_pid, bool own_pid_namespace) {
   if (const auto status = stat_path(folder); status && folder != device_cgroup_folder(::getpid())) {
     holder.cgroup_folder = folder;
     holder.cgroup_inode = status->st_ino;
+    holder.cgroup_top_inode = cgroup_top_inode();
   }
   return holder;
 }
 
 bool is_gone(const Holder& holder) {
+  if (holder.released) return true;
   if (!has_ended(holder.process)) return false;
   if (holder.cgroup_folder.empty() || holder.process.boot_id != current_boot_id()) return true;
+  if (holder.cgroup_top_inode != 0 && holder.cgroup_top_inode != cgroup_top_inode()) return false;
   // A restarted container gets a new cgroup of the same name.
   const auto status = stat_path(holder.cgroup_folder);
   return !status || status->st_ino != holder.cgroup_inode || !has_processes(holder.cgroup_folder, 0);

@@ -15,6 +15,11 @@ struct Holder {
   // Set where the container has no PID namespace of its own, so that other processes can outlive its init.
   std::string cgroup_folder;
   std::uint64_t cgroup_inode = 0;
+  // The top of the cgroup tree in which that path holds. A reader in another namespace sees another top.
+  std::uint64_t cgroup_top_inode = 0;
+  // The process has given the lease up. A process that lives on, such as a server, has no other way to end
+  // it.
+  bool released = false;
 
   bool operator==(const Holder&) const = default;
 };

@@ -1,31 +1,22 @@
 #include "core/lease/store.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdio>
-#include <ctime>
 
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
-#include "core/base/waiting.hpp"
+#include "core/lease/file_lock.hpp"
 
 namespace vnpu {
 namespace {
 
 constexpr std::size_t max_lease_bytes = 256 << 10;
-constexpr std::size_t lease_id_length = 32;
 constexpr std::size_t longest_link_target = 1023;  // On XFS; ext4 allows 4095.
 constexpr std::chrono::seconds store_lock_wait{60};
-
-// FNV-1a. It is part of the stored format.
-std::string label_hash(const std::string& container) {
-  std::uint32_t hash = 2166136261U;
-  for (const char c : container) hash = (hash ^ static_cast<unsigned char>(c)) * 16777619U;
-  return fmt::format("{:08x}", hash);
-}
+// Up to this many leases are read by every start, which then also removes those that have ended.
+constexpr std::size_t few_leases = 32;
 
 bool is_lease_name(std::string_view name) {
   const std::string_view ending = name.substr(std::min(lease_id_length, name.size()));
@@ -38,26 +29,19 @@ Lease decode_lease_with_id(std::string_view text, const std::string& id, const s
   return lease;
 }
 
-bool written_before_boot(const std::string& path) {
-  struct stat status {};
-  return ::lstat(path.c_str(), &status) != 0 ||
-         status.st_ctime + static_cast<std::time_t>(seconds_since_boot()) < std::time(nullptr);
+void replace_link(const std::string& link, const std::string& target) {
+  const std::string next = link + ".new";
+  ::unlink(next.c_str());
+  if (::symlink(target.c_str(), next.c_str()) != 0 || ::rename(next.c_str(), link.c_str()) != 0)
+    throw os_error("write", link);
+}
+
+void sync_file(const std::string& path) {
+  const UniqueFd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file || ::fsync(file.get()) != 0) throw os_error("write", path);
 }
 
 }  // namespace
-
-std::string new_lease_id(const std::string& container) {
-  std::array<std::uint32_t, 3> random{};
-  const UniqueFd source(::open("/dev/urandom", O_RDONLY | O_CLOEXEC));
-  if (::read(source.get(), random.data(), sizeof random) != sizeof random)
-    throw os_error("read", "/dev/urandom");
-  return fmt::format("{}{:08x}{:08x}{:08x}", label_hash(container), random[0], random[1], random[2]);
-}
-
-bool is_lease_id(std::string_view text) {
-  return text.size() == lease_id_length &&
-         text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
-}
 
 std::string LeaseStore::container_folder(const std::string& id) const {
   return fmt::format("{}/containers/{}", folder_, id);
@@ -80,26 +64,17 @@ UniqueFd LeaseStore::take_lock(const std::string& name, std::chrono::seconds wai
     lock = open_lock();
   }
   if (!lock) throw os_error("lock", path);
-  const bool locked = wait_until(wait, [&] {
-    if (::flock(lock.get(), LOCK_EX | LOCK_NB) == 0) return true;
-    if (errno != EWOULDBLOCK && errno != EINTR) throw os_error("lock", path);
-    return false;
-  });
-  return locked ? std::move(lock) : UniqueFd();
+  return lock_file(lock.get(), path, wait) ? std::move(lock) : UniqueFd();
 }
 
 UniqueFd LeaseStore::lock() const {
   UniqueFd lock = take_lock("leases", store_lock_wait);
-  if (!lock) {
-    throw Error("cannot lock the leases",
-                fmt::format("another process has held them for {} s", store_lock_wait.count()),
-                fmt::format("find it with 'fuser {}/locks/leases'", folder_));
-  }
+  if (!lock) throw Error(held_too_long(folder_ + "/locks/leases", store_lock_wait));
   return lock;
 }
 
-UniqueFd LeaseStore::lock_chip(int chip, std::chrono::seconds wait) const {
-  return take_lock(fmt::format("chip-{}", chip), wait);
+UniqueFd LeaseStore::lock_slice(int id, std::chrono::seconds wait) const {
+  return take_lock(fmt::format("slice-{}", id), wait);
 }
 
 std::vector<std::string> LeaseStore::ids() const {
@@ -138,6 +113,16 @@ LeaseListing LeaseStore::list() const {
   return listing;
 }
 
+LeaseListing LeaseStore::list_near(const std::vector<int>& chips) const {
+  const std::vector<std::string> all = ids();
+  LeaseListing listing;
+  for (const std::string& id : all) {
+    const std::optional<int> chip = chip_in_lease_id(id);
+    if (all.size() <= few_leases || !chip || std::ranges::count(chips, *chip) != 0) read_into(id, listing);
+  }
+  return listing;
+}
+
 std::optional<Lease> LeaseStore::find(const std::string& id) const {
   LeaseListing listing;
   if (is_lease_id(id)) read_into(id, listing);
@@ -146,7 +131,7 @@ std::optional<Lease> LeaseStore::find(const std::string& id) const {
 }
 
 std::vector<Lease> LeaseStore::labelled(const std::string& container) const {
-  const std::string hash = label_hash(container);
+  const std::string hash = lease_id_prefix(container);
   LeaseListing listing;
   for (const std::string& id : ids()) {
     if (id.starts_with(hash)) read_into(id, listing);
@@ -158,18 +143,19 @@ std::vector<Lease> LeaseStore::labelled(const std::string& container) const {
 void LeaseStore::write_spare(Lease lease, std::string text) const {
   if (text.size() > longest_link_target) {
     lease.pod.reset();
+    lease.name.clear();
     lease.environment = {};
     lease.runtime_root.clear();
     if (lease.slice) lease.slice->last_failure.clear();
     text = encode_lease(lease);
   }
   const std::string link = spare_link(lease.id);
-  const std::string next = link + ".new";
-  ::unlink(next.c_str());
-  const int result = ::symlink(text.c_str(), next.c_str());
   // No spare is better than a stale one, which would name the wrong holder.
-  if (result != 0 && errno == ENAMETOOLONG && (::unlink(link.c_str()) == 0 || errno == ENOENT)) return;
-  if (result != 0 || ::rename(next.c_str(), link.c_str()) != 0) throw os_error("write", lease_file(lease.id));
+  if (text.size() <= longest_link_target) {
+    replace_link(link, text);
+  } else if (::unlink(link.c_str()) != 0 && errno != ENOENT) {
+    throw os_error("remove", link);
+  }
 }
 
 void LeaseStore::write(const Lease& lease) const {
@@ -177,9 +163,37 @@ void LeaseStore::write(const Lease& lease) const {
   make_directories(folder_ + "/leases", 0700);
   // Until there is a slice or a container, losing the lease only fails a start.
   if (lease.slice || lease.holder.is_container) write_spare(lease, text);
-  // The driver restores slices after a power cut. Any other lease is void by then.
-  replace_file(lease_file(lease.id), text, 0600,
-               lease.slice ? Durability::power_loss : Durability::process_crash);
+  replace_file(lease_file(lease.id), text, 0600);
+}
+
+void LeaseStore::sync(const std::string& id) const {
+  sync_file(lease_file(id));
+  sync_directory(folder_ + "/leases");
+}
+
+bool LeaseStore::replace(const Lease& lease, const std::function<bool(const Lease&)>& may_replace) const {
+  const std::string text = encode_lease(lease);
+  const std::string file = lease_file(lease.id);
+  const std::string staged = fmt::format("{}.{}", file, ::getpid());
+  bool replaced = false;
+  try {
+    ::unlink(staged.c_str());
+    write_new_file(staged, text, 0600);
+    // The driver restores slices after a power cut. Any other lease is void by then.
+    if (lease.slice) sync_file(staged);
+    const UniqueFd held = lock();
+    if (const std::optional<Lease> stored = find(lease.id); stored && may_replace(*stored)) {
+      write_spare(lease, text);
+      if (::rename(staged.c_str(), file.c_str()) != 0) throw os_error("replace", file);
+      replaced = true;
+    }
+  } catch (...) {
+    ::unlink(staged.c_str());
+    throw;
+  }
+  if (!replaced) ::unlink(staged.c_str());
+  if (replaced && lease.slice) sync_directory(folder_ + "/leases");
+  return replaced;
 }
 
 void LeaseStore::remove(const std::string& id) const {
@@ -189,18 +203,30 @@ void LeaseStore::remove(const std::string& id) const {
   }
 }
 
+void LeaseStore::note_boot() const {
+  const std::string link = folder_ + "/boot";
+  const std::optional<std::string> noted = read_link(link);
+  if (noted == current_boot_id()) return;
+  // The first release wrote no such link, so without one nothing is proved.
+  if (noted) {
+    for (const DamagedLease& lease : list().damaged) {
+      if (!lease.newer_format) remove(lease.id);
+    }
+    const std::vector<std::string> known = ids();
+    for (const std::string& id : list_directory(folder_ + "/containers")) {
+      if (!std::ranges::binary_search(known, id)) remove_tree(container_folder(id));
+    }
+  }
+  replace_link(link, current_boot_id());
+}
+
 void LeaseStore::sweep_debris() const {
-  for (const std::string& name : list_directory(folder_ + "/leases")) {
-    const bool half_written = is_lease_id(name.substr(0, lease_id_length)) && !is_lease_name(name);
-    if (half_written) remove_tree(fmt::format("{}/leases/{}", folder_, name));
-  }
-  for (const DamagedLease& lease : list().damaged) {
-    if (!lease.newer_format && written_before_boot(lease_file(lease.id))) remove(lease.id);
-  }
   const std::vector<std::string> known = ids();
-  for (const std::string& id : list_directory(folder_ + "/containers")) {
-    if (!std::ranges::binary_search(known, id) && written_before_boot(container_folder(id)))
-      remove_tree(container_folder(id));
+  for (const std::string& name : list_directory(folder_ + "/leases")) {
+    // While its lease exists, the file may be one that replace() is writing outside the lock.
+    const std::string id = name.substr(0, lease_id_length);
+    if (is_lease_id(id) && !std::ranges::binary_search(known, id))
+      remove_tree(fmt::format("{}/leases/{}", folder_, name));
   }
 }
 

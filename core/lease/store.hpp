@@ -1,12 +1,14 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/base/unique_fd.hpp"
 #include "core/lease/lease.hpp"
+#include "core/lease/lease_id.hpp"
 
 namespace vnpu {
 
@@ -30,26 +32,40 @@ struct LeaseListing {
 //     leases/ID.spare   its essentials again, as the target of a link, which cannot be truncated
 //     containers/ID/    files made for the container
 //     locks/
+//     boot              a link whose target is the id of the boot in which a lease was last added
 //
-// Reading needs no lock. Deciding on what was read, and changing anything, needs lock().
+// Reading needs no lock. Deciding on what was read, and changing anything, needs lock(). The functions in
+// core/commit/lease_changes.hpp are the only callers of those that change a lease.
 class LeaseStore {
  public:
   explicit LeaseStore(std::string folder = state_folder) : folder_(std::move(folder)) {}
 
-  // Short, and never held across a driver call. The kernel releases it however its holder ends.
+  // The host-wide lock. It is never held across a driver call or a sync.
   [[nodiscard]] UniqueFd lock() const;
-  // Held across the driver calls that make or destroy a slice on this chip. Taken before lock(), never after.
-  // None if another process keeps it for the whole wait.
-  [[nodiscard]] UniqueFd lock_chip(int chip, std::chrono::seconds wait) const;
+  // Held across the driver calls that destroy this slice. It is taken before lock(), never after. There is no
+  // descriptor if another process keeps it for the whole wait.
+  [[nodiscard]] UniqueFd lock_slice(int id, std::chrono::seconds wait) const;
 
   [[nodiscard]] LeaseListing list() const;
+  // On a host with many leases, this does not read those that lie wholly on other chips.
+  [[nodiscard]] LeaseListing list_near(const std::vector<int>& chips) const;
   [[nodiscard]] std::optional<Lease> find(const std::string& id) const;
   // The leases labelled with a container id, found without reading the others.
   [[nodiscard]] std::vector<Lease> labelled(const std::string& container) const;
 
+  // Adds or replaces a lease without a sync. The caller holds the lock.
   void write(const Lease& lease) const;
+  // Makes a written lease last over a power cut. The caller does not hold the lock.
+  void sync(const std::string& id) const;
+  // Takes the lock, and replaces the lease if it exists and `may_replace` accepts it as it is stored. A lease
+  // with a slice is synced before and after, so that no power cut finds it half written.
+  bool replace(const Lease& lease, const std::function<bool(const Lease&)>& may_replace) const;
   void remove(const std::string& id) const;
-  // Removes what a process killed half-way left, and damaged leases from before this boot.
+
+  // Whatever the store holds when a boot first changes it is from an earlier boot. That is the only proof
+  // that a damaged lease has ended, so such leases are removed here. The caller holds the lock.
+  void note_boot() const;
+  // Removes what a process that was killed half-way left. The caller holds the lock.
   void sweep_debris() const;
 
   [[nodiscard]] std::string container_folder(const std::string& id) const;
@@ -65,9 +81,5 @@ class LeaseStore {
 
   std::string folder_;
 };
-
-// Random, after a short hash of the container id that only speeds up labelled().
-[[nodiscard]] std::string new_lease_id(const std::string& container);
-[[nodiscard]] bool is_lease_id(std::string_view text);
 
 }  // namespace vnpu

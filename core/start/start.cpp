@@ -1,121 +1,150 @@
 #include "core/start/start.hpp"
 
+#include <algorithm>
+#include <ctime>
+
 #include "core/authorize/strict_mode.hpp"
-#include "core/base/files.hpp"
 #include "core/base/log.hpp"
-#include "core/base/text.hpp"
+#include "core/commit/reclaim.hpp"
+#include "core/discover/read_request.hpp"
 #include "core/driver/driver_install.hpp"
 #include "core/driver/ids.hpp"
-#include "core/grant/presence.hpp"
-#include "core/grant/reclaim.hpp"
-#include "core/start/leftovers.hpp"
+#include "core/driver/namespace_sweep.hpp"
+#include "core/host/preview.hpp"
+#include "core/host/read_host.hpp"
+#include "core/host/restart_memory.hpp"
 
 namespace vnpu {
 namespace {
 
-// What a request wants beyond whole chips, by name.
-std::optional<std::string> beyond_whole_chips(const Request& request) {
-  if (request.wants_slice()) return "a slice";
-  if (!request.memory.empty()) return "a memory limit";
-  if (request.compute_percent != 0) return "a compute cap";
-  return std::nullopt;
+std::optional<Pod> pod_label(std::optional<Pod> pod) {
+  constexpr std::size_t longest_label = 253;  // This is Kubernetes' own limit for a name.
+  if (pod) {
+    for (std::string* label : {&pod->namespace_name, &pod->name, &pod->uid, &pod->container})
+      label->resize(std::min(label->size(), longest_label));
+  }
+  return pod;
 }
 
-void check_possible_here(const Request& request, const StartOptions& options) {
-  auto extra = beyond_whole_chips(request);
-  if (extra && options.restoring) {
-    throw Error("cannot restore a container with " + *extra, "a checkpoint does not hold that state",
-                "start it afresh");
-  }
-  if (!extra && request.devices.kind == DeviceSelection::automatic) extra = "'auto'";
-  if (!extra && request.from_annotation_of_pod) extra = "'scheduled'";
-  if (extra && options.rootless) {
-    throw Error(fmt::format("cannot give {} to a rootless container", *extra),
-                "that needs root's record of who holds each chip",
-                "ask for whole chips by id, or run the engine as root");
-  }
+Lease draft_lease(const PreparedStart& start, const Decision& decision, const Holder& holder) {
+  const Container& container = start.container;
+  return {.holder = holder,
+          .privileged = container.privileged,
+          .automatic = start.request.devices.kind == DeviceSelection::automatic,
+          .scheduled = start.request.from_annotation_of_pod,
+          .own_pid_namespace = container.own_pid_namespace,
+          .claims_every_chip = container.privileged && !container.runs_as_root,
+          .foreign_quota = start.request.foreign_quota,
+          .restart_key = start.restart_key,
+          .container = container.id,
+          .name = start.options.engine_name,
+          .runtime_root = start.options.runtime_root,
+          .pod = start.requester.pod,
+          .created = std::time(nullptr),
+          .environment = plan_environment(container, start.request, start.files, ids_of(decision.devices))};
 }
 
-Grant grant_rootless(Host& host, const Request& request, const DeviceNodes& nodes,
-                     EnvironmentEdits environment) {
-  Grant granted{.lease = {.environment = std::move(environment)}};
-  for (const int id : named_devices(host, request, nodes)) granted.lease.devices.push_back({.id = id});
-  fill_in_device_ids(granted.lease);
-  return granted;
+Plan plan_start(PreparedStart& start, const std::vector<DeviceWithNode>& devices, const PlanMode& mode,
+                std::vector<std::string>& warnings) {
+  start.files.chips = start.snapshot.nodes.chips;
+  Plan plan = make_plan(start.container, start.request, devices, start.files, mode);
+  for (const Advice& advice : plan.advice) warnings.push_back(advice.line());
+  return plan;
+}
+
+// Returns whether the memory of placements is due to be pruned.
+bool remember_placement(const HostHandles& host, const PreparedStart& start, const Lease& lease) {
+  std::vector<int> chips = lease.device_ids();
+  std::ranges::transform(chips, chips.begin(), chip_of);
+  if (!lease.automatic || chips == start.requester.previous_chips) return false;
+  RestartMemory(host.store.folder()).remember_chips(start.restart_key, chips);
+  // The id ends in random digits, so this bounds the memory on a host where the timer does not run.
+  return lease.id.ends_with("00");
 }
 
 }  // namespace
 
-// Whatever can be checked without reserving anything comes first.
-Start::Start(Host& host, const Container& container, const Request& asked, const StartOptions& options)
-    : host_(host) {
-  const Config& config = host.config();
-  const Request request = authorize(container, asked, config);
-  check_possible_here(request, options);
+AuthorizedRequest read_authorized_request(const Container& container,
+                                          const std::function<LoadedConfig()>& load) {
+  Request request = read_request(container);
+  // Strict mode concerns only pods.
+  if (!request.wants_npu() && !(request.needs_authorization() && container.pod)) return {std::move(request)};
+  LoadedConfig loaded = load();
+  if (loaded.problem) throw Error(*loaded.problem);
+  return {authorize(container, request, loaded.config), std::move(loaded.config)};
+}
+
+PreparedStart prepare_start(const HostHandles& host, const Container& container, Request request,
+                            const StartOptions& options) {
+  Requester requester{.privileged = container.privileged,
+                      .rootless = options.rootless,
+                      .restoring = options.restoring,
+                      .pod = pod_label(container.pod)};
+  std::string key = restart_key(container, request);
+  if (!options.rootless) {
+    const RestartMemory memory(host.store.folder());
+    memory.changes(key).apply_to(request);
+    if (request.devices.kind == DeviceSelection::automatic) requester.previous_chips = memory.chips(key);
+  }
   PathChecker paths(options.rootless);
-  const DriverLocation driver{require_driver_folder(request, config, host.dev_folder(), paths),
-                              host.dev_folder(), await_driver_nodes(host, request)};
-  const HostFiles files = find_host_files(container, request, config, driver, paths);
-
-  if (options.rootless) {
-    grant_ = grant_rootless(host, request, driver.nodes, plan_environment(container, request, files, {}));
-  } else {
-    Lease draft = draft_lease(container, request);
-    draft.runtime_root = options.runtime_root;
-    draft.environment = plan_environment(container, request, files, {});
-    grant_ = grant(host, request, draft, driver.nodes);
-  }
-  try {
-    PlanMode mode = Rootless();
-    if (!options.rootless) mode = find_lease_directory(host.store().container_folder(lease().id));
-    const auto devices = host.is_read_only() && lease().slice
-                             ? std::vector{with_future_node(lease().devices.front())}
-                             : find_device_nodes(host.dev_folder(), lease().devices);
-    plan_ = make_plan(container, request, devices, files, mode);
-    for (const Advice& advice : plan_.advice) grant_.warnings.push_back(advice.line());
-  } catch (...) {
-    give_back();
-    throw;
-  }
+  DriverLocation driver{require_driver_folder(request, host.config, host.dev_folder, paths), host.dev_folder,
+                        await_driver_nodes(host)};
+  HostFiles files = find_host_files(container, request, host.config, driver, paths);
+  Snapshot snapshot = read_nodes(host, std::move(driver.nodes), driver.folder);
+  return {
+      container,          options, std::move(request), std::move(key), std::move(requester), std::move(files),
+      std::move(snapshot)};
 }
 
-Start::~Start() {
-  if (!settled_) give_back();
+PreviewedStart preview_start(const HostHandles& host, PreparedStart start) {
+  if (!start.options.rootless) refresh_tenancy(host, start.snapshot);
+  PreviewedStart result{.decision = preview(host, start.request, start.requester, start.snapshot)};
+  const Decision& decision = result.decision;
+  result.warnings = decision.warnings;
+  PlanMode mode = Rootless();
+  if (!start.options.rootless) mode = find_lease_directory(host.store.container_folder("LEASE"));
+  result.plan = plan_start(start,
+                           decision.new_template ? std::vector{with_future_node(decision.devices.front())}
+                                                 : find_device_nodes(host.dev_folder, decision.devices),
+                           mode, result.warnings);
+  return result;
 }
 
-void Start::give_back() noexcept {
-  settled_ = true;
+ReservedStart reserve_start(const HostHandles& host, PreparedStart start, const Holder& holder) {
+  sweep_ended_namespaces();
+  const auto draft = [&](const Decision& decision) { return draft_lease(start, decision, holder); };
+  Grant grant = acquire(host, start.request, start.requester, draft, start.snapshot);
+  ReservedStart reserved(host, std::move(grant.lease));
+  const Lease& lease = reserved.lease();
+  reserved.warnings = std::move(grant.warnings);
+  reserved.plan = plan_start(start, find_device_nodes(host.dev_folder, lease.devices),
+                             find_lease_directory(host.store.container_folder(lease.id)), reserved.warnings);
+  const auto needs_no_waiting = [](const Leftover& leftover) { return !leftover.call_is_running; };
+  reserved.leaves_work_for_gc = remember_placement(host, start, lease) ||
+                                std::ranges::any_of(start.snapshot.tenancy.leftovers, needs_no_waiting);
+  return reserved;
+}
+
+ReservedStart::ReservedStart(ReservedStart&& from) noexcept
+    : plan(std::move(from.plan)),
+      warnings(std::move(from.warnings)),
+      leaves_work_for_gc(from.leaves_work_for_gc),
+      host_(std::exchange(from.host_, nullptr)),
+      lease_(std::move(from.lease_)) {}
+
+ReservedStart::~ReservedStart() {
   try {
-    if (!host_.is_read_only() && !lease().id.empty()) release(host_, lease().id);
+    if (host_ != nullptr) release(*host_, lease_.id);
   } catch (const std::exception& error) {
-    log(LogLevel::error, lease().container, error.what());
+    log(LogLevel::error, lease_.container, error.what());
   }
 }
 
-void Start::keep(const std::function<void()>& reclaim_elsewhere) {
-  settled_ = true;
-  if (lease().id.empty()) return;
-  log(LogLevel::info, lease().container,
-      fmt::format("granted {} (lease {})", describe_grant(lease()), lease().id));
-  for (const std::string& warning : warnings()) log(LogLevel::warning, lease().container, warning);
-  if (!grant_.slices_to_reclaim) return;
-  const bool driver_in_use = lease().slice.has_value();
-  reclaim_elsewhere && !driver_in_use ? reclaim_elsewhere() : reclaim_leftovers(host_, driver_in_use);
-}
-
-std::string describe_grant(const Lease& lease) {
-  if (lease.devices.empty()) return "nothing";
-  const GrantedDevice& first = lease.devices.front();
-  const bool several = lease.devices.size() > 1;
-  std::string text = fmt::format("{}{} {}", is_slice_id(first.id) ? "slice" : "chip", several ? "s" : "",
-                                 join(lease.device_ids()));
-  if (lease.slice)
-    text += fmt::format(" ({}) of chip {}", printable(lease.slice->template_name), chip_of(first.id));
-  std::vector<std::string> limits;
-  if (first.memory_limit != 0) limits.push_back(format_bytes(first.memory_limit));
-  if (first.compute_percent != 0) limits.push_back(fmt::format("{}% of the time", first.compute_percent));
-  if (!limits.empty()) text += fmt::format(" with {}{}", join(limits, " and "), several ? " each" : "");
-  return text;
+void ReservedStart::keep() {
+  host_ = nullptr;
+  log(LogLevel::info, lease_.container,
+      fmt::format("granted {} (lease {})", describe_grant(lease_), lease_.id));
+  for (const std::string& warning : warnings) log(LogLevel::warning, lease_.container, warning);
 }
 
 }  // namespace vnpu

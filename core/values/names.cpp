@@ -36,6 +36,11 @@ Priority parse_priority(const Setting& setting) {
   throw setting.refuse("it is not a priority", "write high, normal or low");
 }
 
+std::string_view name_of(Priority priority) {
+  if (priority == Priority::high) return "high";
+  return priority == Priority::low ? "low" : "normal";
+}
+
 bool parse_flag(const Setting& setting) {
   const std::string word = lower(setting.tidy());
   if (!word.empty() && word != "true" && word != "false")

@@ -12,6 +12,8 @@ namespace vnpu {
 [[nodiscard]] std::string parse_pool_name(const Setting& setting);
 
 [[nodiscard]] Priority parse_priority(const Setting& setting);
+// "high", "normal" or "low".
+[[nodiscard]] std::string_view name_of(Priority priority);
 [[nodiscard]] bool parse_flag(const Setting& setting);
 
 }  // namespace vnpu

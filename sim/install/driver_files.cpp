@@ -71,6 +71,10 @@ void install_family_files(const Setup& setup) {
     add_file("/etc/hccn.conf", addresses, 0644);
     add_file(setup.driver_folder() + "/tools/hccn_tool", shipped_file("hccn_tool"), 0555);
   }
+  if (model.family == Family::a3) {
+    add_file(setup.driver_folder() + "/device/ascend_910_93_syscfg.bin",
+             "Stands in for a die's firmware settings.\n", 0440);
+  }
   if (model.family == Family::ascend950) {
     add_file("/etc/hccl_rootinfo.json", fmt::format("{{\"rank_count\": {}}}\n", setup.chips.size()), 0644);
   }

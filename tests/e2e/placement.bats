@@ -78,9 +78,12 @@ place() { # NAME=VALUE...
 
 @test "an A3's dies stay together unless the driver lets them part" {
   sim_up 910C-20 6
-  prints 0 place ASCEND_VISIBLE_DEVICES=0
-  prints 2,3 place ASCEND_VISIBLE_DEVICES=auto
+  run place ASCEND_VISIBLE_DEVICES=0
+  assert_failure_with 'cannot attach chip 0 without chip 1' 'put both in ASCEND_VISIBLE_DEVICES'
+  prints 0,1 place ASCEND_VISIBLE_DEVICES=auto
+  remove_containers
   sim set host independent-dies=on
+  prints 0 place ASCEND_VISIBLE_DEVICES=0
   prints 1 place ASCEND_VISIBLE_DEVICES=auto
 }
 

@@ -9,17 +9,17 @@
 #include "cli/view/table.hpp"
 #include "core/base/log.hpp"
 #include "core/base/text.hpp"
-#include "core/grant/grant.hpp"
-#include "core/grant/reclaim.hpp"
-#include "core/start/this_host.hpp"
+#include "core/commit/commit.hpp"
+#include "core/commit/reclaim.hpp"
+#include "core/host/read_host.hpp"
 
 namespace vnpu::doctor {
 namespace {
 
-bool is_idle(const Host& host, const Survey& survey, int id) {
+bool is_idle(const HostHandles& host, const Survey& survey, int id) {
   const ChipSurvey* chip = survey.find_chip(id);
-  return chip != nullptr && chip->state.health == 0 && chip->state.processes == 0 &&
-         host.config().allows(id) && survey.holders_of(id).empty() && host.nodes().slices_of(id).empty();
+  return chip != nullptr && chip->state.health == 0 && chip->state.processes == 0 && host.config.allows(id) &&
+         survey.holders_of(id).empty() && list_device_nodes(host.dev_folder).slices_of(id).empty();
 }
 
 // An A3's dies share one share mode, and may have to enter a container together.
@@ -33,7 +33,7 @@ std::vector<int> with_other_die(const Survey& survey, const Chip& chip) {
 }
 
 // The last one, since `auto` and people take the first.
-const ChipSurvey& choose_idle_chip(const Host& host, const Survey& survey, int wanted) {
+const ChipSurvey& choose_idle_chip(const HostHandles& host, const Survey& survey, int wanted) {
   const auto found = std::find_if(survey.chips.rbegin(), survey.chips.rend(), [&](const ChipSurvey& chip) {
     // Where the driver lists no processes, only the operator can know that a chip is idle.
     return (wanted < 0 ? chip.readings.lists_processes : chip.chip.id == wanted) &&
@@ -47,11 +47,11 @@ const ChipSurvey& choose_idle_chip(const Host& host, const Survey& survey, int w
               "see 'vnpuctl list' and stop what runs there, or name an idle one with --chip");
 }
 
-void describe_host(const Host& host, const Survey& survey, const Chip& chip, Report& report) {
+void describe_host(const HostHandles& host, const Survey& survey, const Chip& chip, Report& report) {
   utsname system{};
   ::uname(&system);
   report.note("host.versions", fmt::format("vnpu-runtime {}, driver {}, Linux {} {}", VNPU_VERSION,
-                                           driver_version(host.config()), system.release, system.machine));
+                                           driver_version(host.config), system.release, system.machine));
   report.note("host.chip",
               fmt::format("chip {} of {}: {}, card {}, logic id {}, {} cores, {} MiB of {}, {} on its card",
                           chip.id, survey.chips.size(), trim(chip.name + " " + chip.product), chip.card,
@@ -61,7 +61,7 @@ void describe_host(const Host& host, const Survey& survey, const Chip& chip, Rep
                                   "chip")));
 }
 
-void exercise_queries(Host& host, const ChipSurvey& chip, Report& report) {
+void exercise_queries(const HostHandles& host, const ChipSurvey& chip, Report& report) {
   const ChipReadings& readings = chip.readings;
   const auto shown = [](std::int64_t value) { return value < 0 ? "none" : std::to_string(value); };
   report.note(
@@ -69,24 +69,32 @@ void exercise_queries(Host& host, const ChipSurvey& chip, Report& report) {
       fmt::format("idle readings: temperature {} C, power {} dW, AI Core use {}%, memory in use {} MiB",
                   shown(readings.temperature), shown(readings.power_deciwatts),
                   shown(readings.aicore_percent), shown(readings.used_memory_bytes >> 20)));
-  const Topology topology = host.driver().topology();
+  const Topology topology = host.driver.topology(list_device_nodes(host.dev_folder).chips);
   report.note("queries.topology",
               fmt::format("{} between chips; dies {} together", counted(topology.links.size(), "direct link"),
-                          topology.dies_together ? "must stay" : "need not stay"));
-  expect(report, "queries.node-name", host.nodes().has_device(chip.chip.id),
+                          chip.chip.needs_other_die ? "must stay" : "need not stay"));
+  expect(report, "queries.node-name", list_device_nodes(host.dev_folder).has_device(chip.chip.id),
          "a chip's node is named by its physical id",
          fmt::format("there is no /dev/davinci{}", chip.chip.id));
 }
 
 }  // namespace
 
-Reservation::Reservation(Host& host, const std::vector<int>& chips, const std::string& slice_template)
+Reservation::Reservation(const HostHandles& host, const std::vector<int>& chips,
+                         const std::string& slice_template)
     : host_(host) {
   Request request;
   request.devices.kind = DeviceSelection::listed;
   request.devices.ids = chips;
   request.slice_template = slice_template;
-  lease_ = grant(host, request, draft_lease({.id = "vnpuctl-doctor"}, request), host.nodes()).lease;
+  Snapshot snapshot = read_snapshot(host);
+  // The exercise is the operator's own, and tries every kind of use on its chip, whatever that chip's pool.
+  snapshot.config.pools.clear();
+  const auto draft = [](const Decision&) {
+    return Lease{
+        .holder = this_process_as_holder(), .container = "vnpuctl-doctor", .created = std::time(nullptr)};
+  };
+  lease_ = acquire(host, request, {.ignores_cordons = true}, draft, snapshot).lease;
 }
 
 Reservation::~Reservation() {
@@ -108,10 +116,10 @@ Report exercise_driver(int chip, const std::string& cann) {
   using std::chrono::steady_clock;
   PathChecker paths(false);
   ThisHost machine(load_config(paths));
-  Host& host = machine.host;
-  const auto cann_library = find_cann(host.config(), cann);
+  const HostHandles& host = machine.host;
+  const auto cann_library = find_cann(host.config, cann);
   const auto began = steady_clock::now();
-  host.fresh_inventory();
+  (void)host.driver.inventory();
   const std::chrono::duration<double> start_time = steady_clock::now() - began;
   const Survey survey = survey_host(host);
   if (survey.driver_error) throw Error(*survey.driver_error);
@@ -122,11 +130,11 @@ Report exercise_driver(int chip, const std::string& cann) {
   report.note(
       "queries.start",
       fmt::format("starting the driver's library and listing the chips took {:.2f} s of the {} s allowed",
-                  start_time.count(), host.config().driver_timeout.count()));
+                  start_time.count(), host.config.driver_timeout.count()));
   report.attempt("queries.failed", [&] { exercise_queries(host, idle, report); });
   const std::vector<int> chips = with_other_die(survey, idle.chip);
   report.attempt("sharing.failed", [&] { exercise_sharing(host, chips, idle.state.shared, report); });
-  report.attempt("slices.failed", [&] { exercise_slices(host.config(), idle.chip, report); });
+  report.attempt("slices.failed", [&] { exercise_slices(host.config, idle.chip, report); });
   if (cann_library) {
     report.attempt("memory.failed", [&] { exercise_memory(host, chips, *cann_library, report); });
   } else {

@@ -13,7 +13,7 @@ namespace vnpu::doctor {
 // A lease that this process holds. If the process is killed, it is reclaimed like any other.
 class Reservation {
  public:
-  Reservation(Host& host, const std::vector<int>& chips, const std::string& slice_template = "");
+  Reservation(const HostHandles& host, const std::vector<int>& chips, const std::string& slice_template = "");
   Reservation(const Reservation&) = delete;
   Reservation& operator=(const Reservation&) = delete;
   ~Reservation();
@@ -21,7 +21,7 @@ class Reservation {
   [[nodiscard]] const Lease& lease() const { return lease_; }
 
  private:
-  Host& host_;
+  const HostHandles& host_;
   Lease lease_;
 };
 
@@ -30,8 +30,8 @@ void expect(Report& report, const char* check, bool held, const std::string& exp
             const std::string& otherwise);
 
 // `chips` are those that must enter a container together.
-void exercise_sharing(Host& host, const std::vector<int>& chips, bool shared, Report& report);
-void exercise_memory(Host& host, const std::vector<int>& chips, const std::string& cann_library,
+void exercise_sharing(const HostHandles& host, const std::vector<int>& chips, bool shared, Report& report);
+void exercise_memory(const HostHandles& host, const std::vector<int>& chips, const std::string& cann_library,
                      Report& report);
 void exercise_slices(const Config& config, const Chip& chip, Report& report);
 

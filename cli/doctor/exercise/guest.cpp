@@ -12,9 +12,9 @@
 
 namespace vnpu::doctor {
 
-void enter_guest_namespace(const Host& host, const std::vector<int>& devices) {
-  std::vector<HostNode> nodes = find_control_nodes(host.dev_folder(), host.nodes());
-  for (const int id : devices) nodes.push_back(find_device_node(host.dev_folder(), id));
+void enter_guest_namespace(const HostHandles& host, const std::vector<int>& devices) {
+  std::vector<HostNode> nodes = find_control_nodes(host.dev_folder, list_device_nodes(host.dev_folder));
+  for (const int id : devices) nodes.push_back(find_device_node(host.dev_folder, id));
   if (::unshare(CLONE_NEWNS) != 0 || ::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0 ||
       ::mount("tmpfs", "/dev", "tmpfs", MS_NOSUID, "mode=755") != 0)
     throw os_error("make", "a mount namespace");
@@ -31,9 +31,9 @@ void enter_guest_namespace(const Host& host, const std::vector<int>& devices) {
 
 namespace {
 
-void be_guest(const Host& host, const std::vector<int>& devices) {
+void be_guest(const HostHandles& host, const std::vector<int>& devices) {
   enter_guest_namespace(host, devices);
-  ChildDriver driver(host.config().driver_prefix, host.config().driver_timeout);
+  ChildDriver driver(host.config.driver_prefix, host.config.driver_timeout);
   try {
     std::string seen = "saw";
     for (const Chip& chip : driver.inventory().chips) seen += fmt::format(" {}={}", chip.logic_id, chip.id);
@@ -46,8 +46,8 @@ void be_guest(const Host& host, const std::vector<int>& devices) {
 
 }  // namespace
 
-Guest::Guest(const Host& host, const std::vector<int>& devices)
+Guest::Guest(const HostHandles& host, const std::vector<int>& devices)
     : child_([&] { be_guest(host, devices); }),
-      answer_(child_.read_line(host.config().driver_timeout * 2).value_or("no answer")) {}
+      answer_(child_.read_line(host.config.driver_timeout * 2).value_or("no answer")) {}
 
 }  // namespace vnpu::doctor

@@ -16,15 +16,16 @@ using workload::Step;
 // Opening a device takes memory of its own, which need not be the same each time.
 constexpr std::uint64_t leeway = block_bytes / 2;
 
-std::optional<std::uint64_t> drivers_count(Host& host, int chip, int pid) {
-  const std::vector<ProcessMemory> processes = host.driver().readings(chip, ReadingScope::usage).processes;
+std::optional<std::uint64_t> drivers_count(const HostHandles& host, int chip, int pid) {
+  const std::vector<ProcessMemory> processes = host.driver.readings(chip, ReadingScope::usage).processes;
   const auto found = std::ranges::find(processes, pid, &ProcessMemory::pid);
   return found == processes.end() ? std::nullopt : std::optional(found->bytes);
 }
 
 class MemoryTrial {
  public:
-  MemoryTrial(Host& host, const std::vector<int>& chips, const std::string& cann_library, Report& report)
+  MemoryTrial(const HostHandles& host, const std::vector<int>& chips, const std::string& cann_library,
+              Report& report)
       : host_(host), chip_(chips.front()), report_(report), workload_(host, chips, cann_library) {}
 
   [[nodiscard]] int pid() const { return workload_.pid(); }
@@ -83,7 +84,7 @@ class MemoryTrial {
   }
 
   void compare_counts() {
-    if (!host_.driver().readings(chip_, ReadingScope::usage).lists_processes)
+    if (!host_.driver.readings(chip_, ReadingScope::usage).lists_processes)
       return report_.note("memory.true-cost",
                           "the driver lists no processes, so its own counts were not tried");
     const DeviceHolding holding{.granted = {.memory_limit = limit_bytes}, .pids = {pid()}};
@@ -113,7 +114,7 @@ class MemoryTrial {
                                      : "a reset frees physical pages, which libvnpu goes on counting");
   }
 
-  Host& host_;
+  const HostHandles& host_;
   int chip_;
   Report& report_;
   Workload workload_;
@@ -122,7 +123,7 @@ class MemoryTrial {
 
 }  // namespace
 
-void exercise_memory(Host& host, const std::vector<int>& chips, const std::string& cann_library,
+void exercise_memory(const HostHandles& host, const std::vector<int>& chips, const std::string& cann_library,
                      Report& report) {
   const Reservation reservation(host, chips);
   report.note("memory.cann", "using " + cann_library);
@@ -132,7 +133,7 @@ void exercise_memory(Host& host, const std::vector<int>& chips, const std::strin
     pid = trial.pid();
     trial.run();
   }
-  if (!host.driver().readings(chips.front(), ReadingScope::usage).lists_processes) return;
+  if (!host.driver.readings(chips.front(), ReadingScope::usage).lists_processes) return;
   expect(report, "memory.exit",
          wait_until(std::chrono::seconds(5), [&] { return !drivers_count(host, chips.front(), pid); }),
          "the driver frees what a program held when it ends", "it still lists the program after 5 s");

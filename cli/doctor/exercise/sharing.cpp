@@ -28,7 +28,7 @@ void restore_mode_at_the_end(const Config& config, int chip, bool shared) {
   Child::say(set_mode_when_idle(driver, chip, shared, refusal) ? "" : refusal);
 }
 
-void try_unshared(Host& host, const std::vector<int>& chips, Report& report) {
+void try_unshared(const HostHandles& host, const std::vector<int>& chips, Report& report) {
   std::string own_chips_from_zero = "saw";
   for (std::size_t index = 0; index < chips.size(); ++index)
     own_chips_from_zero += fmt::format(" {}={}", index, chips[index]);
@@ -47,7 +47,7 @@ void try_unshared(Host& host, const std::vector<int>& chips, Report& report) {
          successor.answer());
 }
 
-void try_shared(Host& host, const std::vector<int>& chips, Report& report) {
+void try_shared(const HostHandles& host, const std::vector<int>& chips, Report& report) {
   const Guest first(host, chips);
   const Guest second(host, chips);
   expect(report, "sharing.shared", first.got_in() && second.got_in(),
@@ -57,20 +57,20 @@ void try_shared(Host& host, const std::vector<int>& chips, Report& report) {
 
 }  // namespace
 
-void exercise_sharing(Host& host, const std::vector<int>& chips, bool shared, Report& report) {
+void exercise_sharing(const HostHandles& host, const std::vector<int>& chips, bool shared, Report& report) {
   const Reservation reservation(host, chips);
   const int chip = chips.front();
-  Child restorer([&] { restore_mode_at_the_end(host.config(), chip, shared); });
+  Child restorer([&] { restore_mode_at_the_end(host.config, chip, shared); });
   for (const bool mode : {false, true}) {
     std::string refusal;
-    if (set_mode_when_idle(host.driver(), chip, mode, refusal)) {
+    if (set_mode_when_idle(host.driver, chip, mode, refusal)) {
       mode ? try_shared(host, chips, report) : try_unshared(host, chips, report);
     } else {
       report.warning("sharing.mode", refusal, "share mode needs driver 25.5 or later, on bare metal");
     }
   }
   restorer.dismiss();
-  const std::string failure = restorer.read_line(host.config().driver_timeout * 3).value_or("no answer");
+  const std::string failure = restorer.read_line(host.config.driver_timeout * 3).value_or("no answer");
   if (failure.empty())
     return report.ok("sharing.restored", fmt::format("share mode is {} again", shared ? "on" : "off"));
   report.problem("sharing.restored", failure,

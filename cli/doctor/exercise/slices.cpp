@@ -4,6 +4,8 @@
 #include "cli/view/table.hpp"
 #include "core/base/waiting.hpp"
 #include "core/driver/child_driver.hpp"
+#include "core/driver/chip_table.hpp"
+#include "core/driver/device_nodes.hpp"
 #include "core/driver/ids.hpp"
 #include "core/driver/readings.hpp"
 
@@ -15,27 +17,38 @@ class WatchedDriver final : public Driver {
  public:
   explicit WatchedDriver(const Config& config) : driver_(config.driver_prefix, config.driver_timeout) {}
 
-  Inventory inventory() override { return driver_.inventory(); }
-  Topology topology() override { return driver_.topology(); }
+  std::map<int, int> list_chips() override { return driver_.list_chips(); }
+  ChipReport report(int chip, ShortWait wait) override { return driver_.report(chip, wait); }
+  Topology topology(const std::vector<int>& chips) override { return driver_.topology(chips); }
   ChipReadings readings(int chip, ReadingScope scope) override { return driver_.readings(chip, scope); }
-  ChipSlices slices(int chip) override { return driver_.slices(chip); }
+  ChipSlices slices(int chip, ShortWait wait) override { return driver_.slices(chip, wait); }
   void destroy_slice(int id) override { driver_.destroy_slice(id); }
   void set_share_mode(int chip, bool shared) override { driver_.set_share_mode(chip, shared); }
   Process worker() override { return driver_.worker(); }
-  void create_slice(int id, const std::string& template_name) override {
-    driver_.create_slice(id, template_name);
-    node_was_prompt_ = node_identity("/dev", id) != 0;
+  void restart() override { driver_.restart(); }
+  int create_slice(int id, const std::string& template_name) override {
+    try {
+      const int made = driver_.create_slice(id, template_name);
+      node_was_prompt_ = node_identity("/dev", id) != 0;
+      cannot_slice_ = made != id;
+      return made;
+    } catch (const DriverError& error) {
+      cannot_slice_ = error.code() == dcmi::kUnsupported;
+      throw;
+    }
   }
 
+  [[nodiscard]] bool cannot_slice() const { return cannot_slice_; }
   [[nodiscard]] bool node_was_prompt() const { return node_was_prompt_; }
 
  private:
   ChildDriver driver_;
   bool node_was_prompt_ = false;
+  bool cannot_slice_ = false;
 };
 
 std::optional<Slice> look_at(Driver& driver, int id) {
-  const ChipSlices chip = driver.slices(chip_of(id));
+  const ChipSlices chip = driver.slices(chip_of(id), std::nullopt);
   return chip.find(id) == nullptr ? std::nullopt : std::optional(*chip.find(id));
 }
 
@@ -51,8 +64,8 @@ bool destroy_is_refused(Driver& driver, int id) {
   }
 }
 
-void try_slice_in_use(Host& host, int id, Report& report) {
-  Driver& driver = host.driver();
+void try_slice_in_use(const HostHandles& host, int id, Report& report) {
+  Driver& driver = host.driver;
   expect(report, "slices.idle-flag", !is_used(driver, id), "a new slice is reported unused",
          "it is reported in use");
   {
@@ -73,8 +86,10 @@ void try_slice_in_use(Host& host, int id, Report& report) {
 
 void exercise_slices(const Config& config, const Chip& chip, Report& report) {
   WatchedDriver driver(config);
-  Host host(config, driver);
-  const ChipModel* model = host.chip_table().find(chip);
+  const HostHandles host{config, driver};
+  PathChecker paths(false);
+  const ChipTable table = load_chip_table(paths);
+  const ChipModel* model = table.find(chip);
   if (model == nullptr || model->templates.empty())
     return report.note("slices.skipped",
                        fmt::format("no template is known for the {}, so slices were not tried", chip.name));
@@ -93,8 +108,8 @@ void exercise_slices(const Config& config, const Chip& chip, Report& report) {
     report.note("slices.size", fmt::format("it has {} MiB, and the template is sold as {} MiB",
                                            slice.memory_bytes >> 20, shape.memory_bytes >> 20));
     try_slice_in_use(host, id, report);
-  } catch (const DriverError& error) {
-    if (id != 0 || error.code() != dcmi::kUnsupported) throw;
+  } catch (const Error& error) {
+    if (!driver.cannot_slice()) throw;
     return report.warning("slices.unsupported", std::string(error.what_and_cause()),
                           "use memory limits on this host, or a driver that slices this chip");
   }

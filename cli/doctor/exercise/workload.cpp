@@ -44,14 +44,15 @@ void enter_limited_root(const std::vector<int>& chips) {
   if (::chroot(root.c_str()) != 0 || ::chdir("/dev/shm") != 0) throw os_error("enter", root);
 }
 
-void become_workload(const Host& host, const std::vector<int>& chips, const std::string& cann_library) {
+void become_workload(const HostHandles& host, const std::vector<int>& chips,
+                     const std::string& cann_library) {
   PathChecker paths(false);
   const std::string program = private_path("vnpu-workload");
   const std::string path = fmt::format("PATH={}", standard_path);
   const std::string preload = fmt::format("LD_PRELOAD={}", container_layout::memory_library);
   const std::string libraries =
       fmt::format("LD_LIBRARY_PATH={}:{}", parent_path(cann_library),
-                  host_library_path(find_driver_folder(host.config().driver_prefix, paths)));
+                  host_library_path(find_driver_folder(host.config.driver_prefix, paths)));
   enter_guest_namespace(host, chips);
   enter_limited_root(chips);
   // CANN keeps its logs in the home folder, and this one goes with the namespace.
@@ -87,9 +88,8 @@ std::optional<std::string> find_cann(const Config& config, const std::string& na
   return std::nullopt;
 }
 
-Workload::Workload(const Host& host, const std::vector<int>& chips, const std::string& cann_library)
-    : child_([&] { become_workload(host, chips, cann_library); }),
-      timeout_(host.config().driver_timeout * 4) {}
+Workload::Workload(const HostHandles& host, const std::vector<int>& chips, const std::string& cann_library)
+    : child_([&] { become_workload(host, chips, cann_library); }), timeout_(host.config.driver_timeout * 4) {}
 
 Workload::Answer Workload::take(workload::Step step) {
   child_.tell(static_cast<char>(step));

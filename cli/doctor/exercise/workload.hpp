@@ -6,7 +6,7 @@
 
 #include "cli/doctor/child.hpp"
 #include "cli/workload/protocol.hpp"
-#include "core/grant/host.hpp"
+#include "core/host/handles.hpp"
 
 namespace vnpu::doctor {
 
@@ -22,7 +22,7 @@ class Workload {
     std::uint64_t total_bytes = 0;
   };
 
-  Workload(const Host& host, const std::vector<int>& chips, const std::string& cann_library);
+  Workload(const HostHandles& host, const std::vector<int>& chips, const std::string& cann_library);
 
   // Throws if the program ends or hangs.
   Answer take(workload::Step step);

@@ -1,19 +1,19 @@
 #include "core/driver/child/dcmi_calls.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cstring>
 #include <span>
+#include <utility>
 
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
-#include "core/base/unique_fd.hpp"
 #include "core/driver/child/readings.hpp"
+#include "core/driver/driver_error.hpp"
 #include "core/driver/ids.hpp"
+#include "core/driver/namespace_sweep.hpp"
 
 namespace vnpu {
 namespace {
@@ -58,35 +58,33 @@ void add_location(const DcmiLibrary& dcmi, const ChipAddress& at, Chip& chip) {
   if (const auto number = parse_unsigned(trim(node))) chip.numa_node = static_cast<int>(*number);
 }
 
-// From Linux 5.17 on, the driver does not hear of a container's end. It looks when a process starts to use
-// it, and when this file is read.
-void release_ended_containers() {
-  const UniqueFd file(::open("/proc/uda/namespace_node", O_RDONLY | O_CLOEXEC));
-  char first = 0;
-  while (file && ::read(file.get(), &first, 1) < 0 && errno == EINTR) {
-  }
-}
-
 // The driver fills what it does not know with ones.
 std::uint64_t bytes_of(const dcmi::ComputingResource& resource) {
   return resource.memory_size == UINT64_MAX ? 0 : resource.memory_size << mib_shift;
 }
 
-ChipState state_of_chip(const DcmiLibrary& dcmi, const ChipAddress& at) {
+void add_state(const DcmiLibrary& dcmi, const ChipAddress& at, ChipReport& report) {
   const auto processes = processes_on(dcmi, at);
-  ChipState state{.chip = at.id, .processes = processes ? static_cast<int>(processes->size()) : 0};
+  report.state = {.chip = at.id, .processes = processes ? static_cast<int>(processes->size()) : 0};
   std::uint32_t health = 0;
-  if (dcmi.call_on(at, DCMI(dcmi_get_device_health), DCMI(dcmiv2_get_device_health), &health).ok() &&
-      health <= dcmi::kHealthCritical) {
-    state.health = static_cast<int>(health);
-  }
+  const DcmiResult health_read =
+      dcmi.call_on(at, DCMI(dcmi_get_device_health), DCMI(dcmiv2_get_device_health), &health);
+  if (health_read.ok() && health <= dcmi::kHealthCritical) report.state.health = static_cast<int>(health);
   int flag = 0;
   std::uint32_t flag_v2 = 0;
-  state.shared =
-      dcmi.is_v2()
-          ? dcmi.call(DCMI(dcmiv2_get_device_share_enable), at.logic, &flag_v2).ok() && flag_v2 != 0
-          : dcmi.call(DCMI(dcmi_get_device_share_enable), at.card, at.index, &flag).ok() && flag != 0;
-  return state;
+  const DcmiResult share_read = dcmi.is_v2()
+                                    ? dcmi.call(DCMI(dcmiv2_get_device_share_enable), at.logic, &flag_v2)
+                                    : dcmi.call(DCMI(dcmi_get_device_share_enable), at.card, at.index, &flag);
+  report.state.shared = share_read.ok() && (flag != 0 || flag_v2 != 0);
+  report.incomplete |= !health_read.ok() || (!share_read.ok() && dcmi_failure_may_pass(share_read.code));
+}
+
+// Of the cards with two chips, only the A3 has HBM. Releases without the policy call cannot part the dies.
+bool needs_other_die(const DcmiLibrary& dcmi, const Chip& chip) {
+  if (dcmi.is_v2() || !chip.has_hbm || std::ranges::count(dcmi.chips(), chip.card, &ChipAddress::card) != 2)
+    return false;
+  dcmi::DiePolicy policy = dcmi::kDiesTogether;
+  return !dcmi.call(DCMI(dcmi_get_multi_die_policy), &policy).ok() || policy == dcmi::kDiesTogether;
 }
 
 int link_between(const DcmiLibrary& dcmi, const ChipAddress& a, const ChipAddress& b) {
@@ -95,6 +93,8 @@ int link_between(const DcmiLibrary& dcmi, const ChipAddress& a, const ChipAddres
       dcmi.is_v2()
           ? dcmi.call(DCMI(dcmiv2_get_topo_info_by_device_id), a.logic, b.logic, &link)
           : dcmi.call(DCMI(dcmi_get_topo_info_by_device_id), a.card, a.index, b.card, b.index, &link);
+  // The links are cached for the whole boot, so a passing failure must not read as "no link".
+  if (!result.ok() && dcmi_failure_may_pass(result.code)) result.require();
   // Older releases say "unknown" with the numbers that now mean SIO and UB.
   const bool misread = (link == dcmi::kLinkSio && !dcmi.is_v2() && a.card != b.card) ||
                        (link == dcmi::kLinkUb && !dcmi.is_v2());
@@ -109,6 +109,19 @@ DcmiResult query_vdev(const DcmiLibrary& dcmi, const ChipAddress& at, std::uint3
                       &answer, &size);
 }
 
+// Another start may make or destroy a slice between the two calls, and the room would then not match the
+// list.
+void read_list_and_room(const DcmiLibrary& dcmi, const ChipAddress& chip, dcmi::SocTotalResource& total,
+                        dcmi::SocFreeResource& free) {
+  query_vdev(dcmi, chip, dcmi::kSubVdevTotal, total).require();
+  for (int tries = 0; tries < slice_ids_per_chip; ++tries) {
+    const dcmi::SocTotalResource before = std::exchange(total, {});
+    query_vdev(dcmi, chip, dcmi::kSubVdevFree, free).require();
+    query_vdev(dcmi, chip, dcmi::kSubVdevTotal, total).require();
+    if (std::ranges::equal(before.vdev_id, total.vdev_id)) return;
+  }
+}
+
 // The last guard against 65535, which would destroy every slice of the chip, and against automatic ids.
 void require_slice_of(const ChipAddress& at, int id, const char* function) {
   if (!is_slice_id(id) || chip_of(id) != at.id) throw DcmiFailure({function, dcmi::kInvalidParameter});
@@ -116,51 +129,51 @@ void require_slice_of(const ChipAddress& at, int id, const char* function) {
 
 }  // namespace
 
-Inventory query_inventory(const DcmiLibrary& dcmi) {
-  Inventory inventory;
-  for (const ChipAddress& at : dcmi.chips()) {
-    const MemoryFigures memory = memory_of(dcmi, at);
-    Chip chip{.id = at.id,
-              .logic_id = at.logic,
-              .card = at.card,
-              .index_in_card = at.index,
-              .memory_bytes = memory.total,
-              .has_hbm = memory.hbm};
-    add_names(dcmi, at, chip);
-    add_location(dcmi, at, chip);
-    inventory.chips.push_back(std::move(chip));
-    inventory.states.push_back(state_of_chip(dcmi, at));
-  }
-  return inventory;
+std::map<int, int> list_cards(DcmiLibrary& dcmi) {
+  dcmi.find_chips();
+  std::map<int, int> cards;
+  for (const ChipAddress& at : dcmi.chips()) cards[at.id] = at.card;
+  return cards;
 }
 
-Topology query_topology(const DcmiLibrary& dcmi) {
-  Topology topology;
-  bool paired_dies = false;
-  for (const ChipAddress& a : dcmi.chips()) {
-    for (const ChipAddress& b : dcmi.chips()) {
+ChipReport query_report(const DcmiLibrary& dcmi, const ChipAddress& at) {
+  const MemoryFigures memory = memory_of(dcmi, at);
+  ChipReport report{.chip = {.id = at.id,
+                             .logic_id = at.logic,
+                             .card = at.card,
+                             .index_in_card = at.index,
+                             .memory_bytes = memory.total,
+                             .has_hbm = memory.hbm}};
+  add_names(dcmi, at, report.chip);
+  add_location(dcmi, at, report.chip);
+  report.chip.needs_other_die = needs_other_die(dcmi, report.chip);
+  report.incomplete = memory.total == 0 || report.chip.name.empty();
+  add_state(dcmi, at, report);
+  return report;
+}
+
+Topology query_topology(const DcmiLibrary& dcmi, const std::vector<int>& chips) {
+  Topology topology{.chips = chips};
+  std::vector<ChipAddress> asked = dcmi.chips();
+  std::erase_if(asked, [&](const ChipAddress& at) { return std::ranges::count(chips, at.id) == 0; });
+  for (const ChipAddress& a : asked) {
+    for (const ChipAddress& b : asked) {
       if (a.id >= b.id) continue;
       const int link = link_between(dcmi, a, b);
       const bool fabric = link == dcmi::kLinkHccs || link == dcmi::kLinkHccsSwitch ||
                           link == dcmi::kLinkSio || link == dcmi::kLinkUb;
       if (fabric || link == dcmi::kLinkPix || link == dcmi::kLinkPxb)
         topology.links.push_back({a.id, b.id, fabric});
-      paired_dies |= link == dcmi::kLinkSio && !dcmi.is_v2();
     }
   }
-  // Releases without this call cannot part the dies.
-  dcmi::DiePolicy policy = dcmi::kDiesTogether;
-  topology.dies_together = paired_dies && (!dcmi.call(DCMI(dcmi_get_multi_die_policy), &policy).ok() ||
-                                           policy == dcmi::kDiesTogether);
   return topology;
 }
 
 ChipSlices query_slices(const DcmiLibrary& dcmi, const ChipAddress& chip) {
-  release_ended_containers();
+  sweep_ended_namespaces();
   dcmi::SocTotalResource total{};
   dcmi::SocFreeResource free{};
-  query_vdev(dcmi, chip, dcmi::kSubVdevTotal, total).require();
-  query_vdev(dcmi, chip, dcmi::kSubVdevFree, free).require();
+  read_list_and_room(dcmi, chip, total, free);
   ChipSlices found{.free_aicore = static_cast<int>(free.computing.aic),
                    .free_aicpu = free.computing.device_aicpu,
                    .free_memory_bytes = bytes_of(free.computing)};
@@ -181,17 +194,14 @@ ChipSlices query_slices(const DcmiLibrary& dcmi, const ChipAddress& chip) {
   return found;
 }
 
-void create_vdevice(const DcmiLibrary& dcmi, const ChipAddress& chip, int id,
-                    const std::string& template_name) {
+int create_vdevice(const DcmiLibrary& dcmi, const ChipAddress& chip, int id,
+                   const std::string& template_name) {
   require_slice_of(chip, id, "dcmi_create_vdevice");
   dcmi::CreateVdevRequest request{.vdev_id = static_cast<std::uint32_t>(id), .vfg_id = dcmi::kAutomaticId};
   template_name.copy(request.template_name, sizeof request.template_name - 1);
   dcmi::CreateVdevResult made{};
   dcmi.call(DCMI(dcmi_create_vdevice), chip.card, chip.index, &request, &made).require();
-  if (made.vdev_id == request.vdev_id) return;
-  // No lease names the id that the driver chose, so that slice cannot be kept.
-  destroy_vdevice(dcmi, chip, static_cast<int>(made.vdev_id));
-  throw DcmiFailure({"dcmi_create_vdevice with a chosen id", dcmi::kUnsupported});
+  return static_cast<int>(made.vdev_id);
 }
 
 void destroy_vdevice(const DcmiLibrary& dcmi, const ChipAddress& chip, int id) {
@@ -200,7 +210,7 @@ void destroy_vdevice(const DcmiLibrary& dcmi, const ChipAddress& chip, int id) {
 }
 
 void set_device_share(const DcmiLibrary& dcmi, const ChipAddress& chip, bool shared) {
-  release_ended_containers();
+  sweep_ended_namespaces();
   dcmi.call_on(chip, DCMI(dcmi_set_device_share_enable), DCMI(dcmiv2_set_device_share_enable), shared ? 1 : 0)
       .require();
 }

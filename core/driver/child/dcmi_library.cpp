@@ -38,6 +38,10 @@ DcmiLibrary::DcmiLibrary(const std::string& path) : handle_(::dlopen(path.c_str(
   const DcmiResult v1 = call(DCMI(dcmi_init));
   v2_ = v1.code == dcmi::kUnsupported;
   (v2_ ? call(DCMI(dcmiv2_init)) : v1).require();
+}
+
+void DcmiLibrary::find_chips() {
+  chips_.clear();
   if (v2_) {
     find_chips_v2();
   } else {
@@ -48,7 +52,8 @@ DcmiLibrary::DcmiLibrary(const std::string& path) : handle_(::dlopen(path.c_str(
 
 void* DcmiLibrary::symbol(const char* name) const { return ::dlsym(handle_, name); }
 
-const ChipAddress& DcmiLibrary::chip(int id) const {
+ChipAddress DcmiLibrary::chip(int id) {
+  if (std::ranges::count(chips_, id, &ChipAddress::id) == 0) find_chips();
   const auto found = std::ranges::find(chips_, id, &ChipAddress::id);
   if (found == chips_.end()) throw DcmiFailure({"list of chips", dcmi::kNoSuchDevice});
   return *found;

@@ -38,14 +38,17 @@ struct ChipAddress {
   int index = 0;
 };
 
-// libdcmi.so, loaded and initialised, with its chips found.
+// libdcmi.so, loaded and initialised.
 class DcmiLibrary {
  public:
   explicit DcmiLibrary(const std::string& path);
 
   [[nodiscard]] bool is_v2() const { return v2_; }
+  // Lists the chips afresh.
+  void find_chips();
   [[nodiscard]] const std::vector<ChipAddress>& chips() const { return chips_; }
-  [[nodiscard]] const ChipAddress& chip(int id) const;
+  // Looks again for a chip that the last listing left out.
+  [[nodiscard]] ChipAddress chip(int id);
 
   // A function that this driver release lacks counts as unsupported.
   template <class... Parameters>

@@ -100,7 +100,7 @@ TEST(Processes, EndWithAnotherBootOrStartTimeOrAsZombies) {
   const Process self = identify_process(::getpid());
   EXPECT_FALSE(has_ended(self));
   EXPECT_TRUE(has_ended({"another boot", self.pid_namespace, self.pid, self.start_time}));
-  EXPECT_TRUE(has_ended({self.boot_id, self.pid_namespace, self.pid, self.start_time + 1}));
+  EXPECT_TRUE(has_ended({self.boot_id, self.pid_namespace, self.pid, self.start_time + 2}));
   EXPECT_FALSE(has_ended({self.boot_id, self.pid_namespace + 1, 1, self.start_time}))
       << "seen from another namespace";
 

@@ -32,6 +32,7 @@ TEST(Configuration, ReadsEveryKey) {
                             Placement::spread,
                             2,
                             0.5,
+                            {},
                             "[::1]:1",
                             true}));
   EXPECT_FALSE(parse_config(R"({"allowed_devices": []})").allows(0));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -14,7 +15,7 @@
 
 namespace vnpu {
 
-// 910B3 chips in share mode that hold four vir05_1c_16g each, with plain files for nodes.
+// 910B3 chips, in share mode at first, that hold four vir05_1c_16g each, with plain files for nodes.
 class FakeDriver final : public Driver {
  public:
   enum class Fault { none, refuses, silent_before, silent_after };
@@ -27,16 +28,19 @@ class FakeDriver final : public Driver {
     for (int chip = 0; chip < chip_count; ++chip) folder.write("dev/" + node_name(chip), "");
   }
 
-  Inventory inventory() override {
-    Inventory found;
-    for (int chip = 0; chip < chip_count; ++chip) {
-      found.chips.push_back({.id = chip, .name = "910B3", .memory_bytes = 64 * gib});
-      found.states.push_back({.chip = chip, .health = 0, .shared = true});
-    }
-    return found;
+  std::map<int, int> list_chips() override {
+    ++listings;
+    if (before_listing) before_listing();
+    return {{0, 0}, {1, 1}, {2, 2}};
   }
 
-  ChipSlices slices(int chip) override {
+  ChipReport report(int chip, ShortWait /*wait*/) override {
+    if (silent_chips.contains(chip)) throw DriverError("x", "no answer", "y", DriverError::Silence::hung);
+    return {{.id = chip, .card = chip, .name = "910B3", .memory_bytes = 64 * gib},
+            {.chip = chip, .health = unhealthy.contains(chip) ? 2 : 0, .shared = !unshared.contains(chip)}};
+  }
+
+  ChipSlices slices(int chip, ShortWait /*wait*/ = std::nullopt) override {
     ChipSlices found;
     for (const int id : existing) {
       if (chip_of(id) == chip) found.slices.push_back({.id = id, .template_name = shape, .used = in_use});
@@ -46,13 +50,15 @@ class FakeDriver final : public Driver {
     return found;
   }
 
-  void create_slice(int id, const std::string& /*template_name*/) override {
+  int create_slice(int id, const std::string& /*template_name*/) override {
+    if (forced_id) id = *forced_id;
     if (before_create) std::exchange(before_create, nullptr)(id);
     with_fault([&] {
       if (existing.contains(id) || slices(chip_of(id)).free_aicpu == 0)
         throw DriverError("x", "create", dcmi::kInternalError);
       add(id);
     });
+    return id;
   }
 
   void destroy_slice(int id) override {
@@ -75,17 +81,28 @@ class FakeDriver final : public Driver {
                    (folder_ / fmt::format("dropped{}", ++dropped_)).c_str());
   }
 
-  Topology topology() override { return {}; }
+  Topology topology(const std::vector<int>& chips) override { return {.chips = chips}; }
   ChipReadings readings(int /*chip*/, ReadingScope /*scope*/) override { return {}; }
-  void set_share_mode(int /*chip*/, bool /*shared*/) override {
-    ADD_FAILURE() << "share mode is never switched unasked";
+  void set_share_mode(int chip, bool /*shared*/) override {
+    switched.push_back(chip);
+    unshared.erase(chip);
   }
-  // From an earlier boot unless calls are to stay in doubt.
+  void restart() override {}
+  // A process that has ended. It is from an earlier boot, unless calls are to stay in doubt.
   Process worker() override {
-    return calls_linger ? identify_process(::getpid()) : Process{.boot_id = "earlier"};
+    Process ended = identify_process(::getpid());
+    ended.start_time += 100;
+    return calls_linger ? ended : Process{.boot_id = "earlier"};
   }
 
   std::set<int> existing;
+  std::set<int> unshared;
+  std::set<int> unhealthy;
+  std::set<int> silent_chips;
+  std::vector<int> switched;
+  std::optional<int> forced_id;  // As a driver would that ignores the id that it is asked for.
+  int listings = 0;
+  std::function<void()> before_listing;
   Fault next_fault = Fault::none;
   bool calls_linger = false;
   bool in_use = false;

@@ -1,10 +1,9 @@
 #include <map>
 #include <random>
 
-#include "core/discover/read_request.hpp"
-#include "core/grant/grant.hpp"
-#include "core/grant/reclaim.hpp"
-#include "tests/unit/core/fake_driver.hpp"
+#include "core/host/stored_facts.hpp"
+#include "core/lease/file_lock.hpp"
+#include "tests/unit/core/fake_host.hpp"
 
 namespace vnpu {
 namespace {
@@ -30,50 +29,24 @@ TEST(LeaseFormat, Version1OpensWhole) {
       .environment = {{{"A", "1"}}, {"/front"}, {"/back"}}};
   EXPECT_EQ(decode_lease(text, "fixture"), expected);
   EXPECT_EQ(decode_lease(encode_lease(expected), "again"), expected);
-  EXPECT_EQ(new_lease_id("foobar").substr(0, 8), "bf9cf968") << "FNV-1a's published value";
+  EXPECT_EQ(new_lease_id("foobar", std::nullopt).substr(0, 8), "bf9cf968") << "FNV-1a's published value";
 }
 
-class Leases : public testing::Test {
- protected:
-  Host new_host() { return {Config(), driver, folder / "state", folder / "dev"}; }
+TEST(LeaseFormat, LaterMembersSurviveStoring) {
+  Lease lease = decode_lease(fixture("tests/fixtures/lease-format-1.json"), "fixture");
+  lease.holder.cgroup_top_inode = 7;
+  lease.holder.released = true;
+  lease.devices[0].weight = 300;
+  lease.devices[0].priority = Priority::low;
+  lease.devices[0].pool = "dev";
+  lease.claims_every_chip = true;
+  lease.foreign_quota = {gib, 30, "vcann-rt"};
+  lease.restart_key = "key";
+  lease.name = "web";
+  EXPECT_EQ(decode_lease(encode_lease(lease), "again"), lease);
+}
 
-  // The lease's id, or "" if the start is refused. A refused start's process ends.
-  std::string start(const StringMap& env) {
-    const Container container{.id = "same-id", .env = env};
-    const Request request = read_request(container);
-    const Lease draft = draft_lease(container, request);
-    Host host = new_host();
-    try {
-      Lease lease = grant(host, request, draft, host.nodes()).lease;
-      lease.holder.is_container = true;
-      store.write(lease);
-      return lease.id;
-    } catch (const Error&) {
-      end(draft.id);
-      return "";
-    }
-  }
-
-  std::string start_slice(const std::string& chip) {
-    return start({{devices_variable, chip}, {template_variable, FakeDriver::shape}});
-  }
-
-  void end(const std::string& id) {
-    if (auto lease = store.find(id)) {
-      ++lease->holder.process.start_time;
-      store.write(*lease);
-    }
-  }
-
-  void collect() {
-    Host host = new_host();
-    reclaim_all(host, {});
-  }
-
-  ScratchFolder folder;
-  FakeDriver driver{folder};
-  LeaseStore store{folder / "state"};
-};
+class Leases : public FakeHost {};
 
 TEST_F(Leases, TheIntentIsOnDiskBeforeTheDriverHearsOfIt) {
   std::vector<Lease> seen;
@@ -118,33 +91,6 @@ TEST_F(Leases, AttachingAnotherToolsSliceCallsNoDriver) {
   EXPECT_EQ(start({{devices_variable, "100"}}), "") << "it is ours, and its container has ended";
 }
 
-TEST_F(Leases, TemplateAutoKeepsASchedulersQuota) {
-  const auto limit_with = [&](const char* variable) {
-    const std::string id = start({{devices_variable, "0"}, {template_variable, "auto"}, {variable, "2048"}});
-    return store.find(id).value().devices.front().memory_limit;
-  };
-  EXPECT_EQ(limit_with(quota_variable), 2 * gib);
-  EXPECT_EQ(limit_with(memory_variable), 2 * gib);
-}
-
-TEST_F(Leases, OnlyASchedulersLimitsMayAddUpToMoreThanTheChip) {
-  const auto twice = [&](const Container& container) {
-    const Request request = read_request(container);
-    return refusal_of([&] {
-      Host host = new_host();
-      (void)grant(host, request, draft_lease(container, request), host.nodes());
-      return grant(host, request, draft_lease(container, request), host.nodes());
-    });
-  };
-  folder.write("quota/npu_info.config", "aicore-quota=60\nmemory-quota=40960\nscheduling-policy=1");
-  EXPECT_EQ(
-      twice({.env = {{devices_variable, "0"}}, .mounts = {{folder / "quota", "/etc/enpu/vcann-rt", "bind"}}}),
-      "accepted");
-  EXPECT_THAT(twice({.env = {{devices_variable, "1"}, {compute_variable, "60"}}}), HasSubstr("40% is left"));
-  EXPECT_THAT(twice({.env = {{devices_variable, "2"}, {memory_variable, "40Gi"}}}),
-              HasSubstr("24 GiB of its 64 GiB is left"));
-}
-
 TEST_F(Leases, ASliceThatVanishedDuringItsDestroyIsNotTakenForItsSuccessor) {
   end(start_slice("0"));
   driver.before_destroy = [&](int id) { driver.drop(id); };
@@ -154,20 +100,6 @@ TEST_F(Leases, ASliceThatVanishedDuringItsDestroyIsNotTakenForItsSuccessor) {
   collect();
   EXPECT_THAT(driver.existing, ElementsAre(100));
   EXPECT_THAT(store.list().leases, IsEmpty());
-}
-
-TEST_F(Leases, PodsWithoutAUidAreToldApartByName) {
-  const auto verdict = [&](const char* pod, const char* name) {
-    const Container container{.env = {{devices_variable, "scheduled"}},
-                              .annotations = {{"huawei.com/npu", "npu-0"}},
-                              .pod = Pod{"default", pod, "", name}};
-    const Request request = read_request(container);
-    Host host = new_host();
-    return refusal_of([&] { return grant(host, request, draft_lease(container, request), host.nodes()); });
-  };
-  EXPECT_EQ(verdict("one", "a"), "accepted");
-  EXPECT_EQ(verdict("two", "b"), "accepted");
-  EXPECT_THAT(verdict("one", "b"), HasSubstr("has taken it"));
 }
 
 TEST_F(Leases, AnUnansweredCreateKeepsItsIdUntilItLands) {
@@ -183,15 +115,111 @@ TEST_F(Leases, AnUnansweredCreateKeepsItsIdUntilItLands) {
   EXPECT_EQ(store.list().leases.size(), 1);
 }
 
-TEST_F(Leases, ADryRunChangesNothing) {
-  Host host = new_host();
-  host.set_read_only();
-  const Container container{.env = {{devices_variable, "auto"}, {template_variable, "auto"}}};
-  const Request request = read_request(container);
-  EXPECT_THAT(grant(host, request, draft_lease(container, request), host.nodes()).lease.device_ids(),
-              ElementsAre(100));
+TEST_F(Leases, APreviewChangesNothing) {
+  EXPECT_THAT(previewed({{devices_variable, "auto"}, {template_variable, "auto"}}), HasSubstr("slice 100"));
   EXPECT_THAT(driver.existing, IsEmpty());
   EXPECT_FALSE(stat_path(folder / "state"));
+}
+
+TEST_F(Leases, AChipWithAnUnansweredCreateIsNotGivenWhole) {
+  driver.calls_linger = true;
+  driver.next_fault = FakeDriver::Fault::silent_before;
+  EXPECT_EQ(start_slice("0"), "");
+  EXPECT_THAT(started({{devices_variable, "0"}}), HasSubstr("may still take effect"));
+  EXPECT_EQ(started({{devices_variable, "auto"}}), "chip 1");
+}
+
+TEST_F(Leases, ASliceWithAnIdOfTheDriversChoiceKeepsItsRecordUntilItIsDestroyed) {
+  driver.forced_id = 103;
+  driver.before_destroy = [&](int) { driver.next_fault = FakeDriver::Fault::refuses; };
+  EXPECT_EQ(start_slice("0"), "");
+  EXPECT_THAT(driver.existing, ElementsAre(103));
+  collect();
+  EXPECT_THAT(driver.existing, IsEmpty());
+  EXPECT_THAT(store.list().leases, IsEmpty());
+}
+
+TEST_F(Leases, APassingFailureIsRetried) {
+  host.retry_for = std::chrono::seconds(60);
+  int failures = 3;
+  driver.before_listing = [&] {
+    if (failures-- > 0) throw DriverError("x", "dcmi_init", dcmi::kInternalError);
+  };
+  driver.next_fault = FakeDriver::Fault::refuses;
+  EXPECT_NE(start_slice("0"), "");
+  EXPECT_THAT(driver.existing, ElementsAre(100));
+}
+
+TEST_F(Leases, TheDriverIsNeverCalledUnderTheHostWideLock) {
+  const auto expect_unlocked = [&](auto...) {
+    EXPECT_FALSE(find_lock_holder(folder / "state/locks/leases"));
+  };
+  driver.before_listing = expect_unlocked;
+  driver.before_create = expect_unlocked;
+  driver.before_destroy = expect_unlocked;
+  end(start_slice("0"));
+  EXPECT_EQ(started({{devices_variable, "0"}}), "chip 0");
+  const UniqueFd lock = store.lock();
+  EXPECT_EQ(find_lock_holder(folder / "state/locks/leases").value_or(LockHolder()).pid, ::getpid());
+}
+
+TEST_F(Leases, KnownFactsAreNotAskedFor) {
+  const StringMap limited{{devices_variable, "auto"}, {memory_variable, "1Gi"}};
+  publish_reading(host, driver.inventory(), std::chrono::seconds(600));
+  driver.listings = 0;
+  EXPECT_EQ(started(limited), "chip 0 with 1 GiB");
+  EXPECT_EQ(started(limited), "chip 0 with 1 GiB");
+  EXPECT_EQ(started({{devices_variable, "auto"}}), "chip 1");
+  EXPECT_THAT(started({{devices_variable, "7"}}), HasSubstr("this host has chips 0, 1, 2"));
+  withdraw_reading(host);
+  EXPECT_EQ(started({{devices_variable, "2"}, {memory_variable, "1Gi"}}), "chip 2 with 1 GiB");
+  EXPECT_EQ(driver.listings, 0);
+}
+
+TEST_F(Leases, AStaleReadingIsCheckedBeforeItRefuses) {
+  driver.unshared = {0};
+  publish_reading(host, driver.inventory(), std::chrono::seconds(600));
+  driver.unshared = {};
+  for (int tenant = 0; tenant < 2; ++tenant)
+    EXPECT_EQ(started({{devices_variable, "0"}, {memory_variable, "1Gi"}}), "chip 0 with 1 GiB");
+}
+
+TEST_F(Leases, AChipThatDoesNotAnswerIsPassedOverAndRemembered) {
+  driver.silent_chips = {0};
+  EXPECT_EQ(started({{devices_variable, "auto"}}), "chip 1");
+  driver.silent_chips = {};
+  EXPECT_EQ(started({{devices_variable, "auto"}}), "chip 2");
+  EXPECT_EQ(started({{devices_variable, "auto"}}), "chip 0") << "it is asked again when no other is left";
+}
+
+TEST_F(Leases, ADamagedLeaseKeepsItsChipUntilTheNextBoot) {
+  const std::string id = start({{devices_variable, "0"}});
+  remove_tree(folder / ("state/leases/" + id + ".spare"));
+  replace_file(store.lease_file(id), "{", 0600);
+  collect();
+  EXPECT_EQ(started({{devices_variable, "auto"}}), "chip 1");
+  remove_tree(folder / "state/boot");
+  folder.link("state/boot", "an earlier boot");
+  collect();
+  EXPECT_THAT(store.list().damaged, IsEmpty());
+}
+
+TEST_F(Leases, ManyLeasesOnOtherChipsAreNotReadAndThoseOnThisOneAre) {
+  for (int tenant = 0; tenant < 40; ++tenant) start({{devices_variable, "1"}, {memory_variable, "1Gi"}});
+  start({{devices_variable, "0,1"}, {memory_variable, "20Gi"}});
+  start({{devices_variable, "0"}, {memory_variable, "40Gi"}});
+  EXPECT_EQ(store.list_near({0}).leases.size(), 2);
+  for (const char* chip : {"0", "1"})
+    EXPECT_THAT(started({{devices_variable, chip}, {memory_variable, "1Gi"}}),
+                HasSubstr("819 MiB of its 62259 MiB is left"));
+}
+
+TEST_F(Leases, OnlyASharedPoolSwitchesShareModeOn) {
+  host.config = parse_config(R"({"pools": {"dev": {"chips": "1", "mode": "shared"}}})");
+  driver.unshared = {0, 1, 2};
+  for (const char* chip : {"0", "1", "1"})
+    EXPECT_NE(start({{devices_variable, chip}, {memory_variable, "1Gi"}}), "");
+  EXPECT_THAT(driver.switched, ElementsAre(1));
 }
 
 // Random starts, ends, driver faults, damage and other tools' doings, against a model of who holds what.
@@ -242,7 +270,7 @@ class LeaseProperties : public Leases, public testing::WithParamInterface<int> {
     const std::uint64_t limit = (1 + below(40)) * gib;
     const std::string id =
         start({{devices_variable, std::to_string(chip)}, {memory_variable, std::to_string(limit / mib)}});
-    ASSERT_EQ(!id.empty(), slices_on(chip) == 0 && limits_on(chip) + limit <= 64 * gib);
+    ASSERT_EQ(!id.empty(), slices_on(chip) == 0 && limits_on(chip) + limit <= 62259 * mib);
     if (!id.empty()) live_[id] = {.chip = chip, .limit = limit};
   }
 

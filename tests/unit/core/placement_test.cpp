@@ -1,4 +1,4 @@
-#include "core/grant/placement.hpp"
+#include "core/decide/placement.hpp"
 
 #include "tests/unit/core/support.hpp"
 

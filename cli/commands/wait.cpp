@@ -1,0 +1,90 @@
+#include "cli/commands/wait.hpp"
+
+#include <thread>
+
+#include "cli/exit_code.hpp"
+#include "cli/observe/access.hpp"
+#include "cli/view/output.hpp"
+#include "core/decide/idle_host.hpp"
+#include "core/host/preview.hpp"
+#include "core/host/read_host.hpp"
+#include "core/start/start.hpp"
+
+namespace vnpu {
+namespace {
+
+constexpr std::chrono::milliseconds between_looks{500};
+
+// A chip that fails or is missing says nothing about the request, so it is a reason to wait and not to give
+// up.
+std::optional<Refusal> refusal_on_idle_host(const HostHandles& host, const PreparedStart& start) {
+  Snapshot idle = as_idle_host(start.snapshot, start.request);
+  while (true) {
+    const Verdict verdict = decide(start.request, start.requester, idle);
+    if (const auto* refusal = std::get_if<Refusal>(&verdict)) return *refusal;
+    const auto* question = std::get_if<Question>(&verdict);
+    if (question == nullptr || question->topic == Question::late_chips) return std::nullopt;
+    answer(host, *question, idle);
+    for (const int chip : question->chips) {
+      if (idle.facts && idle.facts->of(chip).failure) return std::nullopt;
+    }
+    idle = as_idle_host(std::move(idle), start.request);
+  }
+}
+
+// What the request would get now, or why it must wait. Throws if it can never be granted.
+std::variant<Decision, Refusal> look(const Container& container, Driver& driver) {
+  const AuthorizedRequest asked = read_authorized_request(container, load_config_or_defaults);
+  if (!asked.request.wants_npu()) {
+    throw Error("nothing to wait for", fmt::format("{} names no NPU", devices_variable),
+                fmt::format("give it as for the container, such as -e {}=auto", devices_variable),
+                RefusalKind::bad_request);
+  }
+  const HostHandles host = without_waiting({asked.config, driver});
+  const PreparedStart start = prepare_start(host, container, asked.request, {});
+  Refusal for_now;
+  try {
+    return preview_start(host, start).decision;
+  } catch (const DriverError& error) {
+    return error.refusal();
+  } catch (const Error& error) {
+    for_now = error.refusal();
+  }
+  try {
+    const std::optional<Refusal> for_good = refusal_on_idle_host(host, start);
+    if (for_good) throw Error(*for_good);
+  } catch (const DriverError&) {
+    return for_now;
+  }
+  return for_now;
+}
+
+}  // namespace
+
+int run_wait(const WaitOptions& options) {
+  using std::chrono::steady_clock;
+  require_root("see who holds the chips");
+  const Container container = options.container.describe();
+  ThisHost machine(load_config_or_defaults().config);
+  const auto began = steady_clock::now();
+  for (bool first = true;; first = false) {
+    const auto outcome = look(container, machine.driver);
+    if (const auto* decision = std::get_if<Decision>(&outcome)) {
+      print_line(
+          fmt::format("It would get {}.", describe_devices(decision->devices, decision->new_template)));
+      return exit_fine;
+    }
+    const auto& refusal = std::get<Refusal>(outcome);
+    const std::chrono::duration<double> waited = steady_clock::now() - began;
+    if (options.timeout_seconds && waited.count() >= *options.timeout_seconds) {
+      throw Error(fmt::format("gave up after {:.0f} s", waited.count()), Error(refusal).what_and_cause(),
+                  refusal.fix, refusal.kind);
+    }
+    // The driver's library does not notice a reload of the driver, or a chip that has come late.
+    if (refusal.kind == RefusalKind::host_fault) machine.driver.restart();
+    if (first) print_warning("waiting: " + Error(refusal).what_and_cause());
+    std::this_thread::sleep_for(between_looks);
+  }
+}
+
+}  // namespace vnpu

@@ -1,0 +1,33 @@
+#include "core/commit/lease_changes.hpp"
+
+#include "core/base/error.hpp"
+#include "core/plan/limiter.hpp"
+
+namespace vnpu {
+
+void add_lease(const LeaseStore& store, const Lease& lease, const UniqueFd& /*lock*/) {
+  store.note_boot();
+  try {
+    store.write(lease);
+  } catch (const Error&) {
+    store.remove(lease.id);
+    throw;
+  }
+}
+
+void change_lease_limits(const LeaseStore& store, const Lease& before, const Lease& after,
+                         bool memory_by_scheduler, const UniqueFd& /*lock*/) {
+  try {
+    store.write(after);
+    update_live_limits(store.container_folder(after.id), live_limits_of(after.devices, memory_by_scheduler));
+  } catch (const Error&) {
+    store.write(before);
+    throw;
+  }
+}
+
+void end_lease(const LeaseStore& store, const Lease& lease, const UniqueFd& /*lock*/) {
+  store.remove(lease.id);
+}
+
+}  // namespace vnpu

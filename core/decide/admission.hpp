@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/decide/inputs.hpp"
+
+namespace vnpu {
+
+// Whether one chip can go to one more container, whole or with limits.
+[[nodiscard]] Verdict offer_chip(const DecisionInputs& in, int chip);
+
+// Asks for the chip's description, and refuses a chip whose size is unknown. Nothing if the description is
+// there.
+[[nodiscard]] std::optional<Verdict> require_description(const DecisionInputs& in, int chip);
+
+}  // namespace vnpu

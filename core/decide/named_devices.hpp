@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/decide/inputs.hpp"
+
+namespace vnpu {
+
+struct NamedDevices {
+  std::vector<int> ids;  // Ascending. Each has a device node.
+  std::vector<std::string> warnings;
+};
+
+// The devices that a request names by number, by die id or as `all`, or else a refusal or a question.
+[[nodiscard]] std::variant<NamedDevices, Verdict> find_named_devices(const DecisionInputs& in);
+
+}  // namespace vnpu

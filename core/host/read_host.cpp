@@ -1,0 +1,107 @@
+#include "core/host/read_host.hpp"
+
+#include <algorithm>
+
+#include "core/base/files.hpp"
+#include "core/base/waiting.hpp"
+#include "core/driver/driver_install.hpp"
+#include "core/driver/ids.hpp"
+#include "core/host/cordons.hpp"
+#include "core/host/seen_chips.hpp"
+
+namespace vnpu {
+namespace {
+
+bool has_manager_node(const DeviceNodes& nodes) {
+  return nodes.has("davinci_manager") || nodes.has("davinci_manager_docker");
+}
+
+// If the chip's node is new too, the driver has restored the slice, and its new node proves nothing.
+bool is_node_replaced(const OwnedSlice& slice, const std::string& dev_folder) {
+  if (slice.node == 0 || slice.node_boot_id != current_boot_id() ||
+      node_identity(dev_folder, chip_of(slice.id)) != slice.chip_node) {
+    return false;
+  }
+  const std::uint64_t node = node_identity(dev_folder, slice.id);
+  return node != 0 && node != slice.node;
+}
+
+}  // namespace
+
+DeviceNodes await_driver_nodes(const HostHandles& host) {
+  DeviceNodes nodes;
+  wait_until(host.config.device_wait, [&] {
+    nodes = list_device_nodes(host.dev_folder);
+    return has_manager_node(nodes) && !nodes.chips.empty();
+  });
+  if (!has_manager_node(nodes)) throw Error(missing_node("davinci_manager"));
+  if (nodes.chips.empty()) throw Error(missing_node("davinci0 or any other chip's node"));
+  return nodes;
+}
+
+Snapshot read_nodes(const HostHandles& host, DeviceNodes nodes, const std::string& driver_folder) {
+  Snapshot snapshot{.config = host.config, .nodes = std::move(nodes)};
+  // The driver of an A3 loads this file into each die, so the chips need not be asked.
+  snapshot.has_two_die_driver = stat_path(driver_folder + "/device/ascend_910_93_syscfg.bin").has_value();
+  const SeenChips seen = read_seen_chips(host);
+  snapshot.missing_chips = seen.missing_from(snapshot.nodes);
+  snapshot.missing_chips_may_come = !snapshot.missing_chips.empty() && !seen.was_waited_for(host);
+  snapshot.chips_to_note = snapshot.nodes.chips.size() + snapshot.missing_chips.size() != seen.chips.size();
+  return snapshot;
+}
+
+Leftover observe_leftover(Lease lease, OwnedSlice slice, const std::string& dev_folder) {
+  Leftover leftover{.lease = std::move(lease), .slice = std::move(slice)};
+  if (const std::optional<PendingCall>& call = leftover.slice.pending) {
+    leftover.call_may_land = call->may_still_land();
+    leftover.call_is_running = leftover.call_may_land && !has_ended(call->worker);
+  }
+  leftover.node_replaced = is_node_replaced(leftover.slice, dev_folder);
+  return leftover;
+}
+
+Tenancy sort_by_holder(LeaseListing listing, const std::string& dev_folder) {
+  Tenancy tenancy;
+  for (Lease& lease : listing.leases) {
+    if (!is_gone(lease.holder)) {
+      tenancy.live.push_back(std::move(lease));
+    } else if (std::optional<OwnedSlice> slice = lease.slice) {
+      tenancy.leftovers.push_back(observe_leftover(std::move(lease), std::move(*slice), dev_folder));
+    } else {
+      tenancy.ended.push_back(std::move(lease));
+    }
+  }
+  // Damage is no proof that a container has ended. Where the id names a chip, that chip stays taken.
+  for (const DamagedLease& damaged : listing.damaged) {
+    if (const std::optional<int> chip = chip_in_lease_id(damaged.id))
+      tenancy.live.push_back({.id = damaged.id, .devices = {{.id = *chip}}, .name = "with a damaged lease"});
+  }
+  return tenancy;
+}
+
+void refresh_tenancy(const HostHandles& host, Snapshot& snapshot,
+                     const std::optional<std::vector<int>>& chips) {
+  snapshot.tenancy =
+      sort_by_holder(chips ? host.store.list_near(*chips) : host.store.list(), host.dev_folder);
+  // The nodes come second, so that a slice whose lease has just been removed is not seen without that lease.
+  const DeviceNodes before = std::exchange(snapshot.nodes, list_device_nodes(host.dev_folder));
+  std::erase_if(snapshot.missing_chips, [&](int chip) { return snapshot.nodes.has_device(chip); });
+  for (const int slice : before.slices) {
+    // The driver's list would still count the cores of a slice that has gone.
+    if (snapshot.facts && !snapshot.nodes.has_device(slice))
+      snapshot.facts->chips[chip_of(slice)].slices.reset();
+  }
+  snapshot.cordons = read_cordons(host.store.folder());
+  snapshot.seconds_since_boot = seconds_since_boot();
+}
+
+Snapshot read_snapshot(const HostHandles& host) {
+  PathChecker paths(is_rootless());
+  Snapshot snapshot = read_nodes(host, list_device_nodes(host.dev_folder),
+                                 find_driver_folder(host.config.driver_prefix, paths));
+  if (!is_rootless()) refresh_tenancy(host, snapshot);
+  answer(host, {.topic = Question::stored_facts}, snapshot);
+  return snapshot;
+}
+
+}  // namespace vnpu
