@@ -15,12 +15,14 @@
 #include "cli/commands/share.hpp"
 #include "cli/commands/status.hpp"
 #include "cli/commands/update.hpp"
+#include "cli/commands/usage.hpp"
 #include "cli/commands/wait.hpp"
 #include "cli/configure/configure.hpp"
 #include "cli/doctor/doctor.hpp"
 #include "cli/exit_code.hpp"
 #include "cli/monitor/monitor.hpp"
 #include "cli/monitor/server.hpp"
+#include "cli/usage/time_argument.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 #include "core/host/cordons.hpp"
@@ -197,6 +199,22 @@ void add_share(CLI::App& parent, ChosenCommand& chosen) {
   app.add_flag("--json", options.json, "Print JSON");
 }
 
+void add_usage(CLI::App& parent, ChosenCommand& chosen) {
+  auto [app, options] =
+      add_command(parent, chosen, "usage",
+                  "Show the chip-hours and GiB-hours of each container, pool and pod", run_usage);
+  const auto is_time = accepted_by([](const std::string& text) { return parse_past_time(text, 0); });
+  app.add_option("--since", options.since,
+                 "Start so long ago, such as 12h, or on a date; or 'all' (default: 30d)")
+      ->type_name("TIME")
+      ->check(is_time);
+  app.add_option("--until", options.until, "End so long ago, or at the start of a date (default: now)")
+      ->type_name("TIME")
+      ->check(is_time);
+  auto* json = app.add_flag("--json", options.json, "Print JSON");
+  app.add_flag("--csv", options.csv, "Print CSV, for a spreadsheet")->excludes(json);
+}
+
 void add_cdi(CLI::App& parent, ChosenCommand& chosen) {
   auto [app, options] =
       add_command(parent, chosen, "cdi", "Print a CDI file for whole chips and existing slices", run_cdi);
@@ -266,6 +284,7 @@ int run_command_line(int argc, const char* const* argv) {
   ChosenCommand chosen;
   add_list(app, chosen);
   add_status(app, chosen);
+  add_usage(app, chosen);
   add_explain(app, chosen);
   add_doctor(app, chosen);
   add_wait(app, chosen);

@@ -2,11 +2,13 @@
 
 #include "core/base/error.hpp"
 #include "core/plan/limiter.hpp"
+#include "core/usage/record.hpp"
 
 namespace vnpu {
 
 void add_lease(const LeaseStore& store, const Lease& lease, const UniqueFd& /*lock*/) {
   store.note_boot();
+  note_host_alive(store.folder());
   try {
     store.write(lease);
   } catch (const Error&) {
@@ -24,9 +26,12 @@ void change_lease_limits(const LeaseStore& store, const Lease& before, const Lea
     store.write(before);
     throw;
   }
+  record_limit_change(store.folder(), before);
 }
 
 void end_lease(const LeaseStore& store, const Lease& lease, const UniqueFd& /*lock*/) {
+  // A kill between the two repeats the line later, which is harmless. The other order would lose it.
+  record_lease_end(store.folder(), lease);
   store.remove(lease.id);
 }
 

@@ -10,6 +10,7 @@
 #include "core/driver/ids.hpp"
 #include "core/host/read_host.hpp"
 #include "core/host/restart_memory.hpp"
+#include "core/usage/record.hpp"
 
 namespace vnpu {
 namespace {
@@ -198,9 +199,12 @@ std::vector<Reclaimed> reclaim_all(const HostHandles& host, BusySlices busy) {
                            [](const Leftover& one) { return is_troubled(one) || one.call_is_running; });
   LeftoverSweep sweep(host, busy == BusySlices::wait ? slice_lock_wait(host) : seconds(0), seconds(0));
   for (const Leftover& leftover : tenancy.leftovers) {
+    // The container's use has ended, even if its slice cannot be freed yet.
+    record_lease_end(host.store.folder(), leftover.lease);
     if (auto result = sweep.reclaim(leftover.lease)) results.push_back(std::move(*result));
   }
   prune_restart_memory(host, tenancy);
+  note_host_alive(host.store.folder());
   const UniqueFd lock = host.store.lock();
   host.store.sweep_debris();
   return results;
