@@ -1,2 +1,3 @@
 add_subdirectory(allocation)
+add_subdirectory(operator)
 add_subdirectory(start)

@@ -22,7 +22,7 @@ furnish_lab() {
   mkdir -p "$work"/{bundle,no-op}
   cp "${PROGRAMS:?}/exec-only" "$work/"
   cp "$PROGRAMS/do-nothing" "$work/no-op/runc"
-  vnpu-sim up --model 910B3 --chips 8 --share all >/dev/null
+  vnpu-sim up --model 910B3 --chips "${CHIPS:-8}" --share all >/dev/null
   [[ -z ${OTHER:-} ]] || prepare_for_vendor_runtime
   rootfs=$("${checkout:?}/scripts/lab/image.sh" rootfs)
   runc spec --bundle "$work"

@@ -6,6 +6,7 @@
 [[ -d /run/lab ]] || die "this changes the machine it runs on; use bench/run.sh"
 : "${PROGRAMS:?}" "${LEASES:?}" "${ROUNDS=}" "${OTHER=}"
 . "$checkout/bench/bundles.sh"
+. "$checkout/bench/operator/rows.sh"
 
 shim=/usr/local/bin/vnpu-runtime
 state=/var/lib/vnpu-runtime

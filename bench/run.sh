@@ -4,9 +4,10 @@
 #   sudo bench/run.sh [OPTION...] [OTHER_RUNTIME]
 #
 #   OTHER_RUNTIME   the path of another wrapper around runc, to measure beside ours
-#   --only ROW,...  of: state create large-spec life memory allocation system-calls idle leases compute
+#   --only ROW,...  of: state create large-spec life memory allocation system-calls idle usage leases crowd compute
 #   --rounds N      for each timed row (default: 300; 500 for "life", which is noisy; 100 for "leases")
-#   --leases N      how many containers run during the row "leases" (default: 500)
+#   --leases N      how many containers run during the rows "leases" and "crowd" (default: 500)
+#   --records N     how many records the row "usage" reads (default: 1000000)
 #   --json          print a line of JSON for each figure
 #
 # It builds a self-contained Release in build-bench, unless VNPU_BUILD names a tree built with the tests.
@@ -15,9 +16,9 @@
 . "$(dirname "$0")/../scripts/lib/common.sh"
 . "$checkout/scripts/lib/install.sh"
 
-# In the order they run. "leases" leaves its containers to the end of the lab, and "compute" has its own lab.
-all_rows=(state create large-spec life memory allocation system-calls idle leases compute)
-only='' rounds='' leases=500 other='' as_json=false
+# In the order they run. "leases" leaves its containers to the end of the lab, and the last two have their own labs.
+all_rows=(state create large-spec life memory allocation system-calls idle usage leases crowd compute)
+only='' rounds='' leases=500 records=1000000 other='' as_json=false
 
 read_arguments() {
   while (($#)); do
@@ -25,6 +26,7 @@ read_arguments() {
     --only) only=${2:-} && [[ -n $only ]] && shift ;;
     --rounds) rounds=${2:-} && [[ $rounds =~ ^[1-9][0-9]*$ ]] && shift ;;
     --leases) leases=${2:-} && [[ $leases =~ ^[1-9][0-9]*$ ]] && shift ;;
+    --records) records=${2:-} && [[ $records =~ ^[1-9][0-9]*$ ]] && shift ;;
     --json) as_json=true ;;
     -h | --help) usage 0 ;;
     -*) false ;;
@@ -59,7 +61,7 @@ measure_in_lab() { # row...
   local lab=$checkout/scripts/lab/lab.sh
   LAB_OWNER=$$ LAB_KEEP=$VNPU_BUILD:${other%/*} "$lab" up >&2
   "$lab" run PROGRAMS="$VNPU_BUILD/bench" ROUNDS="$rounds" LEASES="$leases" OTHER="$other" \
-    "$checkout/bench/rows.sh" "$@"
+    RECORDS="$records" CHIPS="${chips:-8}" "$checkout/bench/rows.sh" "$@"
   "$lab" down
 }
 
@@ -75,9 +77,10 @@ measure_compute() {
 measure() {
   local row rows=()
   for row in "${all_rows[@]}"; do
-    if [[ $row != compute ]] && is_chosen "$row"; then rows+=("$row"); fi
+    if [[ $row != compute && $row != crowd ]] && is_chosen "$row"; then rows+=("$row"); fi
   done
   if ((${#rows[@]})); then measure_in_lab "${rows[@]}"; fi
+  if is_chosen crowd; then chips=32 measure_in_lab crowd; fi
   if is_chosen compute; then measure_compute; fi
 }
 

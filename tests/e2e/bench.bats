@@ -26,6 +26,12 @@ export VNPU_BUILD=${VNPU_BUILD:-$CHECKOUT/build}
     'map(select(.measured > 0 and (.workload | type) == "string")) | group_by(.cap) | map([.[0].cap, length])' <<<"$output"
 }
 
+@test "the benchmark times the operator's commands" {
+  "$CHECKOUT/bench/run.sh" --json --rounds 1 --leases 2 --records 1000 --only usage,crowd \
+    >"$BATS_TEST_TMPDIR/figures" || assert_equal $? 3
+  prints 'usage usage usage usage crowd crowd crowd crowd' jq -rs 'map(select(.value > 0).row) | join(" ")' "$BATS_TEST_TMPDIR/figures"
+}
+
 @test "an unknown row is refused with the list of rows" {
   run "$CHECKOUT/bench/run.sh" --only stat
   assert_failure_with "there is no row 'stat'" 'state create'
