@@ -20,6 +20,13 @@ constexpr std::array state_names{"starting", "created", "running", "ended"};
 
 Json optional_json(const std::optional<std::uint64_t>& value) { return value ? Json(*value) : Json(); }
 
+Json quota_json(const std::optional<ForeignQuota>& quota) {
+  if (!quota) return nullptr;
+  return {{"memory_bytes", value_or_null(quota->memory_bytes != 0, quota->memory_bytes)},
+          {"compute_percent", value_or_null(quota->compute_percent != 0, quota->compute_percent)},
+          {"enforcer", quota->enforcer}};
+}
+
 Json holding_json(const Holding& holding) {
   Json entry = holder_json(holding.lease);
   entry["name"] = value_or_null(!holding.name.empty(), holding.name);
@@ -27,6 +34,7 @@ Json holding_json(const Holding& holding) {
   entry["pid"] = value_or_null(holding.has_container(), holding.lease.holder.process.pid);
   entry["created"] = holding.lease.created;
   entry["privileged"] = holding.lease.privileged;
+  entry["quota"] = quota_json(holding.lease.foreign_quota);
   entry["files_hang"] = holding.files_hang;
   entry["limiter_preloaded"] = holding.preloads_limiter ? Json(*holding.preloads_limiter) : Json();
   for (const DeviceHolding& device : holding.devices) {
@@ -44,10 +52,11 @@ Json holding_json(const Holding& holding) {
 }
 
 Json status_json(const Survey& survey) {
+  const std::optional<Error> trouble = survey.driver_trouble();
   Json view = {{"containers", Json::array()},
                {"other_processes", Json::array()},
                {"damaged_leases", Json::array()},
-               {"driver_error", survey.driver_error ? Json(survey.driver_error->what()) : Json()}};
+               {"driver_error", trouble ? Json(trouble->what()) : Json()}};
   for (const Holding& holding : survey.holdings) view["containers"].push_back(holding_json(holding));
   for (const OtherProcess& process : survey.other_processes) {
     view["other_processes"].push_back({{"chip", process.chip},
@@ -78,6 +87,7 @@ Cell remark_cell(const Holding& holding, const DeviceHolding& device) {
   if (holding.files_hang) return {"its file system does not answer", Tone::warning};
   if (holding.ledger_damaged) return {"damaged ledger", Tone::warning};
   if (device.refusals != 0) return {counted(device.refusals, "refusal"), Tone::warning};
+  if (holding.lease.foreign_quota) return {"limited by " + holding.lease.foreign_quota->enforcer};
   return {holding.lease.privileged ? "privileged" : ""};
 }
 
@@ -124,6 +134,7 @@ std::string status_text(const Survey& survey) {
 void print_status(const Survey& survey) {
   print(status_text(survey));
   if (survey.driver_error) print_warning(survey.driver_error->what());
+  for (const auto& [chip, error] : survey.silent_chips) print_warning(error.what());
   for (const DamagedLease& lease : survey.damaged)
     print_warning(fmt::format("lease {} cannot be read; run 'vnpuctl doctor'", lease.id));
 }
@@ -155,7 +166,7 @@ int run_status(const StatusOptions& options) {
   } else {
     print_status(survey);
   }
-  return survey.driver_error || !survey.damaged.empty() ? exit_failed : exit_fine;
+  return survey.driver_trouble() || !survey.damaged.empty() ? exit_failed : exit_fine;
 }
 
 }  // namespace vnpu

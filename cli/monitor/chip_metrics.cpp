@@ -112,6 +112,7 @@ Labels chip_labels(const Chip& chip, const Holding* holding) {
 }
 
 void add_chip_metrics(const Survey& survey, const LinkReadings& links, Exposition& page) {
+  constexpr std::string_view chip_up_help = "1 if the chip answered.";
   std::set<int> cards;
   for (const ChipSurvey& chip : survey.chips) {
     const std::vector<const Holding*> holders = survey.holders_of(chip.chip.id);
@@ -122,14 +123,18 @@ void add_chip_metrics(const Survey& survey, const LinkReadings& links, Expositio
     add_identity(chip, only_holder, series);
     if (links.contains(chip.chip.id)) add_links(links.at(chip.chip.id), series);
     const Labels id{{"id", std::to_string(chip.chip.id)}};
+    page.add("vnpu_chip_up", chip_up_help, id, 1);
     page.add("vnpu_chip_shared", "1 if share mode is on.", id, chip.state.shared ? 1 : 0);
     if (chip.slices)
       page.add("vnpu_chip_slices", "Slices of the chip, whoever made them.", id,
                static_cast<double>(chip.slices->slices.size()));
     if (chip.chip.card >= 0) cards.insert(chip.chip.card);
   }
+  for (const auto& [chip, error] : survey.silent_chips)
+    page.add("vnpu_chip_up", chip_up_help, {{"id", std::to_string(chip)}}, 0);
   if (!survey.driver_error)
-    page.add("machine_npu_nums", "The number of chips.", {}, static_cast<double>(survey.chips.size()));
+    page.add("machine_npu_nums", "The number of chips.", {},
+             static_cast<double>(survey.chips.size() + survey.silent_chips.size()));
   if (!cards.empty())
     page.add("machine_card_nums", "The number of cards.", {}, static_cast<double>(cards.size()));
 }

@@ -1,5 +1,6 @@
 #include "cli/monitor/metric_groups.hpp"
 #include "core/driver/ids.hpp"
+#include "core/values/names.hpp"
 
 namespace vnpu {
 namespace {
@@ -19,7 +20,8 @@ void add_device_metrics(const Holding& holding, const DeviceHolding& device, Exp
   const auto figure = [&](std::string_view name, std::string_view help, std::optional<std::uint64_t> value) {
     if (value) page.add(name, help, labels, static_cast<double>(*value));
   };
-  figure("vnpu_container_info", "1 for each chip or slice that a container holds.", 1);
+  page.add("vnpu_container_info", "1 for each chip or slice that a container holds.",
+           labels + Labels{{"pool", granted.pool}}, 1);
   figure("vnpu_container_started", "0 if the container has been created and not started.",
          holding.state == Holding::running);
   figure("vnpu_container_files_hang", "1 if the container's file system does not answer.",
@@ -36,6 +38,9 @@ void add_device_metrics(const Holding& holding, const DeviceHolding& device, Exp
   if (granted.compute_percent != 0)
     page.add("vnpu_container_compute_cap_ratio", "The part of the chip's time that it may use.", labels,
              granted.compute_percent / 100.0);
+  if (granted.weight != 0)
+    page.add("vnpu_container_compute_weight", "Its weight in sharing the chip's time.",
+             labels + Labels{{"priority", name_of(granted.priority)}}, granted.weight);
   if (device.limit_bytes() == 0) return;
   figure("vnpu_container_memory_limit_bytes", "The memory limit.", device.limit_bytes());
   if (device.ledger_bytes)

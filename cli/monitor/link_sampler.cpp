@@ -49,7 +49,12 @@ void LinkSampler::run(const Config& config) {
       readings_[chip] = std::move(readings);
       if (stopping_ || chips_ != chips) break;
     }
-    changed_.wait_for(lock, time_between_link_readings, [&] { return stopping_ || chips_ != chips; });
+    if (changed_.wait_for(lock, time_between_link_readings, [&] { return stopping_ || chips_ != chips; })) {
+      // The driver's library finds new chips only when it starts.
+      lock.unlock();
+      driver.restart();
+      lock.lock();
+    }
   }
 }
 

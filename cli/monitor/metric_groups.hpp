@@ -3,11 +3,13 @@
 #include "cli/monitor/exposition.hpp"
 #include "cli/monitor/link_sampler.hpp"
 #include "cli/observe/survey.hpp"
+#include "core/host/snapshot.hpp"
 
 // The parts of the metrics page. Names that do not start with "vnpu_", and "vnpu_pod_*", are npu-exporter's.
 namespace vnpu {
 
 void add_chip_metrics(const Survey& survey, const LinkReadings& links, Exposition& page);
+void add_pool_metrics(const Survey& survey, const Snapshot& snapshot, Exposition& page);
 void add_container_metrics(const Survey& survey, Exposition& page);
 void add_exporter_container_metrics(const Survey& survey, Exposition& page);
 

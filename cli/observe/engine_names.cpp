@@ -38,7 +38,10 @@ std::string EngineNames::name_of(const std::string& id) const {
   return docker_name_of(id, docker_containers_);
 }
 
-std::string EngineNames::name_of(const Lease& lease) const { return name_of(lease.container); }
+std::string EngineNames::name_of(const Lease& lease) const {
+  const std::string name = name_of(lease.container);
+  return name.empty() ? lease.name : name;
+}
 
 std::string EngineNames::id_of(const std::string& name) const {
   for (const auto& [id, known] : podman_names_) {

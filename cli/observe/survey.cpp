@@ -24,19 +24,6 @@ std::optional<ChipSlices> slices_if_known(Driver& driver, int chip) {
   }
 }
 
-void survey_chips(Driver& driver, ReadingScope scope, Survey& survey) {
-  try {
-    const Inventory inventory = driver.inventory();
-    for (const Chip& chip : inventory.chips) {
-      survey.chips.push_back({chip, inventory.state_of(chip.id), driver.readings(chip.id, scope),
-                              slices_if_known(driver, chip.id)});
-    }
-  } catch (const Error& error) {
-    survey.chips.clear();
-    survey.driver_error = error;
-  }
-}
-
 std::uint64_t size_of_device(const ChipSurvey& chip, int id) {
   if (!is_slice_id(id)) return chip.chip.memory_bytes;
   const Slice* slice = chip.slices ? chip.slices->find(id) : nullptr;
@@ -55,7 +42,7 @@ void number_devices(Holding& holding, std::vector<int> found, const DeviceNodes&
 Holding describe_holding(Lease lease, const Survey& survey, const DeviceNodes& nodes) {
   Holding holding{.lease = std::move(lease)};
   const Holder& holder = holding.lease.holder;
-  holding.visible = holder.is_container && runs_here(holder.process);
+  holding.visible = holder.is_container && !holder.released && runs_here(holder.process);
   if (holding.visible) {
     holding.state = waits_for_start(holder.process.pid) ? Holding::created : Holding::running;
   } else if (is_gone(holder)) {
@@ -66,7 +53,9 @@ Holding describe_holding(Lease lease, const Survey& survey, const DeviceNodes& n
   for (const GrantedDevice& device : holding.lease.devices) {
     const ChipSurvey* chip = survey.find_chip(chip_of(device.id));
     holding.devices.push_back(
-        {.granted = device, .size_bytes = chip == nullptr ? 0 : size_of_device(*chip, device.id)});
+        {.granted = device,
+         .size_bytes = chip == nullptr ? 0 : size_of_device(*chip, device.id),
+         .quota_bytes = holding.lease.foreign_quota.value_or(ForeignQuota()).memory_bytes});
   }
   number_devices(holding, {}, nodes);
   return holding;
@@ -103,7 +92,9 @@ void add_container_files(std::vector<Holding>& holdings, const DeviceNodes& node
 
 }  // namespace
 
-std::uint64_t DeviceHolding::limit_bytes() const { return granted.memory_limit; }
+std::uint64_t DeviceHolding::limit_bytes() const {
+  return granted.memory_limit != 0 ? granted.memory_limit : quota_bytes;
+}
 
 std::uint64_t DeviceHolding::allowed_bytes() const { return limit_bytes() != 0 ? limit_bytes() : size_bytes; }
 
@@ -134,6 +125,10 @@ bool Holding::cannot_be_freed() const {
   return state == ended && lease.slice && !lease.slice->last_failure.empty();
 }
 
+std::optional<Error> Survey::driver_trouble() const {
+  return silent_chips.empty() ? driver_error : silent_chips.begin()->second;
+}
+
 std::vector<int> Survey::chip_ids() const {
   std::vector<int> ids(chips.size());
   std::ranges::transform(chips, ids.begin(), [](const ChipSurvey& chip) { return chip.chip.id; });
@@ -153,15 +148,13 @@ std::vector<const Holding*> Survey::holders_of(int device) const {
   return holders;
 }
 
-Survey survey_host(const HostHandles& host) {
-  ForkedReader reader;
-  return survey_host(host, ReadingScope::usage, reader);
+ChipSurvey survey_chip(Driver& driver, int chip, ReadingScope scope) {
+  ChipReport report = driver.report(chip, std::nullopt);
+  return {std::move(report.chip), report.state, driver.readings(chip, scope), slices_if_known(driver, chip)};
 }
 
-Survey survey_host(const HostHandles& host, ReadingScope scope, ForkedReader& reader) {
-  Survey survey;
-  survey_chips(host.driver, scope, survey);
-  if (is_rootless()) return survey;
+void survey_containers(const HostHandles& host, ForkedReader& reader, Survey& survey) {
+  if (is_rootless()) return;
   LeaseListing listing = host.store.list();
   survey.damaged = std::move(listing.damaged);
   std::erase_if(listing.leases, [](const Lease& lease) { return lease.devices.empty(); });
@@ -176,6 +169,18 @@ Survey survey_host(const HostHandles& host, ReadingScope scope, ForkedReader& re
   }
   add_container_files(survey.holdings, nodes, reader);
   attribute_processes(survey);
+}
+
+Survey survey_host(const HostHandles& host) {
+  Survey survey;
+  try {
+    for (const auto& [chip, card] : host.driver.list_chips())
+      survey.chips.push_back(survey_chip(host.driver, chip, ReadingScope::usage));
+  } catch (const Error& error) {
+    survey = {.driver_error = error};
+  }
+  ForkedReader reader;
+  survey_containers(host, reader, survey);
   return survey;
 }
 

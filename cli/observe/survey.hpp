@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,13 +32,14 @@ struct DeviceHolding {
   GrantedDevice granted;
   int index = 0;                              // This is the device's number inside the container.
   std::uint64_t size_bytes = 0;               // This is the size of the chip or slice, or 0 if it is unknown.
+  std::uint64_t quota_bytes = 0;              // This is a scheduler's quota that another limiter enforces.
   std::optional<std::uint64_t> ledger_bytes;  // This is libvnpu's count, which the container can forge.
   std::uint64_t refusals = 0;                 // The container can forge this too.
   std::optional<std::uint64_t> driver_bytes;  // This is the driver's count for `pids`.
   std::vector<int> pids;
   std::optional<ChipTotal> with_other_slices;  // This is set if the container has several slices of the chip.
 
-  // The memory limit, or 0 for none.
+  // The memory limit or the scheduler's quota, or 0 for none.
   [[nodiscard]] std::uint64_t limit_bytes() const;
   // The limit, or without one the size of the device.
   [[nodiscard]] std::uint64_t allowed_bytes() const;
@@ -85,21 +87,27 @@ struct OtherProcess {
 
 struct Survey {
   std::vector<ChipSurvey> chips;
-  std::optional<Error> driver_error;  // Then there are no chips.
-  std::vector<Holding> holdings;      // By first device, then by age.
+  std::optional<Error> driver_error;  // If this is set, there are no chips.
+  std::map<int, Error>
+      silent_chips;  // These did not answer while others did. Only a Surveyor goes on without them.
+  std::vector<Holding> holdings;  // These are ordered by their first device, and then by age.
   std::vector<OtherProcess> other_processes;
   std::vector<DamagedLease> damaged;
 
+  // The driver's error, or that of the first silent chip.
+  [[nodiscard]] std::optional<Error> driver_trouble() const;
   [[nodiscard]] std::vector<int> chip_ids() const;
   [[nodiscard]] const ChipSurvey* find_chip(int id) const;
   // Those that have not ended and have this chip itself or this slice.
   [[nodiscard]] std::vector<const Holding*> holders_of(int device) const;
 };
 
-// Only root gets the holdings.
+// Only root gets the holdings. Any chip that does not answer counts as a failure of the driver.
 [[nodiscard]] Survey survey_host(const HostHandles& host);
-// For a caller that looks again and again. The reader remembers which containers' files hang.
-[[nodiscard]] Survey survey_host(const HostHandles& host, ReadingScope scope, ForkedReader& reader);
+
+// These are the two steps of a survey. The reader remembers which containers' files hang.
+[[nodiscard]] ChipSurvey survey_chip(Driver& driver, int chip, ReadingScope scope);
+void survey_containers(const HostHandles& host, ForkedReader& reader, Survey& survey);
 
 [[nodiscard]] std::string titles_of(const std::vector<const Holding*>& holdings);
 

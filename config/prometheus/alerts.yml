@@ -53,3 +53,34 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "The Ascend driver does not answer. Run 'vnpuctl doctor'."
+
+      - alert: NpuChipNotAnswering
+        expr: max by (instance, id) (vnpu_chip_up) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "Chip {{ $labels.id }} does not answer. Run 'vnpuctl doctor', and consider 'vnpuctl cordon'."
+
+      # Under another job name, a monitor is known by the metrics that it has served in the last week.
+      - alert: NpuMonitorDown
+        expr: >
+          max by (instance) (up{job="vnpu"} == 0
+            or up == 0 and on (job, instance) max_over_time(vnpu_build_info[1w]))
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "The monitor on {{ $labels.instance }} does not answer. Run 'systemctl status vnpu-monitor'."
+
+      - alert: NpuContainerNotLimited
+        expr: max by (instance, namespace, pod_name, container_name) (vnpu_container_limiter_preloaded == 0)
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "Container {{ $labels.container_name }} has changed its /etc/ld.so.preload. Restart it."
+
+      - alert: NpuContainerNeverStarted
+        expr: max by (instance, container_id) (vnpu_container_started == 0)
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Container {{ $labels.container_id }} holds an NPU and was never started. Run 'vnpuctl doctor'."

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 load helpers/all
 load helpers/vnpuctl
+load helpers/monitor
 
 setup_file() {
   require curl promtool prometheus
@@ -12,32 +13,7 @@ setup_file() {
   wait_until prints_part ready docker logs honest
 }
 
-# Starts a command in the lab, for teardown to stop.
-background() { lab_sh '"$@" </dev/null &>>"$LAB/log/background.log" & echo $! >>/run/lab/background' "$@"; }
-
-teardown() {
-  lab_sh 'touch /run/lab/background; xargs -r kill -KILL </run/lab/background 2>/dev/null || true; rm /run/lab/background
-    vnpu-sim fault clear; rm -f /etc/vnpu-runtime/config.json'
-}
-
-scrape() { lab curl -fsS --max-time 60 http://127.0.0.1:9394/metrics; }
-
-# The value of the series with this name and a label.
-value_of() { grep "^$1[{ ]" | grep -F -- "${2:-}" | sed 's/.* //'; } # name [label] <page
-metric() { scrape | value_of "$@"; }
-metric_once() { vnpuctl monitor --once | value_of "$@"; }
-
-# Two of npu-exporter's label names are in camel case, which is the only thing that promtool may find.
-assert_valid_page() { # page
-  prints '' awk '!/^#/ { sub(/ [^ ]*$/, ""); if (seen[$0]++) print }' <<<"$1"
-  prints '' sed "/^npu_container_info label names should be written in 'snake_case'/d" \
-    <(promtool check metrics <<<"$1" 2>&1)
-}
-
-monitor_up() {
-  background vnpuctl monitor --interval 1
-  wait_until scrape
-}
+teardown() { stop_background; }
 
 @test "it listens on loopback only, with npu-exporter's names and each container's figures" {
   sim set 1 temperature=71 power=150 health=2 utilization=40
@@ -100,6 +76,24 @@ monitor_up() {
   prints 6442450944 metric vnpu_container_memory_used_bytes 'container_name="honest"'
   sim fault clear
   wait_until prints 1 metric vnpu_driver_up
+}
+
+@test "one chip that hangs does not take the other chips' series with it" {
+  configure '{"driver_timeout_seconds": 2}'
+  sim fault dcmi_get_device_temperature hang --chip 1
+  monitor_up
+  wait_until prints $'1\n0' metric vnpu_chip_up
+  wait_until prints 6442450944 metric vnpu_container_memory_driver_bytes '"honest"'
+  run -1 vnpuctl status
+  assert_output_has 'cannot read the sensors of chip 1' honest
+  sim fault clear
+  wait_until prints $'1\n1' metric vnpu_chip_up
+}
+
+@test "a start uses the monitor's reading in place of the driver" {
+  monitor_up
+  sim fault dcmi_init fail
+  docker run --rm --runtime=ascend -e ASCEND_VISIBLE_DEVICES=0 -e ASCEND_VNPU_MEMORY=2Gi "$IMAGE" true
 }
 
 @test "idle and trickling clients cost no scrape and no reading, even with few descriptors" {
