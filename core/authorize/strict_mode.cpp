@@ -110,8 +110,8 @@ void check_limits_granted(const Request& request, const Request& granted) {
   }
 }
 
-// On the chips of our own device plugin, the pool bounds weight and priority. Other plugins have no such
-// bound.
+// Our own device plugin leaves the weight to the pod, and the highest priority to the pool. The shares that
+// other plugins grant are meant to be equal to their neighbours'.
 void check_share_granted(const Request& request, const Request& granted) {
   if (!granted.needs_limiter() || (granted.granted_by_plugin && !granted.shares_by_weight())) return;
   const int most = granted.weight != 0 ? granted.weight : default_weight;
@@ -133,8 +133,7 @@ Request authorize_by_grant(const Container& container, RequestFacts facts, const
   const RequestFacts granted_facts{.npu_info = read_npu_info(as_granted),
                                    .own_devices = granted_devices(facts, grant)};
   // Without a limiter among the facts, every quota reads as a limit, whoever will enforce it.
-  const Request asked =
-      parse_request(container, {.npu_info = facts.npu_info, .own_devices = facts.own_devices});
+  Request asked = parse_request(container, {.npu_info = facts.npu_info, .own_devices = facts.own_devices});
   if (!asked.wants_npu() && std::ranges::none_of(facts.own_devices, &OwnDevice::allowed)) return asked;
   const Request granted = parse_request(as_granted, granted_facts);
 

@@ -67,9 +67,11 @@ bool remember_placement(const HostHandles& host, const PreparedStart& start, con
 AuthorizedRequest read_authorized_request(const Container& container,
                                           const std::function<LoadedConfig()>& load) {
   Request request = read_request(container);
-  // Strict mode concerns only pods.
-  if (!request.wants_npu() && !(request.needs_authorization() && container.pod)) return {std::move(request)};
+  if (!request.needs_authorization()) return {std::move(request)};
   LoadedConfig loaded = load();
+  // A broken configuration stops no container that asks for nothing, unless strict mode may have to refuse
+  // it.
+  if (loaded.problem && !request.wants_npu() && !container.pod) return {std::move(request)};
   if (loaded.problem) throw Error(*loaded.problem);
   return {authorize(container, request, loaded.config), std::move(loaded.config)};
 }

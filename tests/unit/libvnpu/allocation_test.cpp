@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
@@ -137,6 +138,42 @@ TEST_F(Allocation, MakesNoSystemCallWhileThereIsRoom) {
     neighbour.frees(neighbour.allocates(8 * gib));
     EXPECT_EQ(program.frees(program.allocates(bytes)), hal::ok);
   }
+}
+
+// A kernel before Linux 3.15 does not know the commands for these locks.
+bool forget_open_file_locks() {
+  std::array<sock_filter, 7> rules = {{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+                                       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_fcntl, 0, 4),
+                                       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[1])),
+                                       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, F_OFD_GETLK, 1, 0),
+                                       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, F_OFD_SETLK, 0, 1),
+                                       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EINVAL),
+                                       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
+  const sock_fprog filter{rules.size(), rules.data()};
+  return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0;
+}
+
+TEST_F(Allocation, IsRefusedOnAKernelWithoutOpenFileLocks) {
+  Program program(root);
+  ASSERT_TRUE(program.run(forget_open_file_locks));
+  EXPECT_FALSE(program.allocates(page));
+  EXPECT_THAT(program.standard_error(), testing::HasSubstr("vnpu-runtime: "));
+}
+
+TEST_F(Allocation, ChargesManagedMemoryToTheChipThatItNames) {
+  Program program(root);
+  EXPECT_TRUE(program.run([] { return allocate(gib, hal::flag::make(1, Kind::svm)); }));
+  EXPECT_EQ(program.sees_free(0), 8 * gib);
+  EXPECT_EQ(program.sees_free(1), 3 * gib);
+}
+
+TEST_F(Allocation, TakesALimitAboveATebibyteForATebibyte) {
+  given_limits("device 2 4398046511104 0\n");
+  Program program(root);
+  EXPECT_TRUE(program.allocates(gib));
+  EXPECT_FALSE(program.allocates(1024 * gib));
+  EXPECT_THAT(program.standard_error(), testing::HasSubstr("(1024 of 1048575 MiB in use)"));
 }
 
 TEST_F(DeviceReset, ReturnsThatDevicesBlocksOnly) {
