@@ -129,7 +129,7 @@ Objection check_share_mode(const DecisionInputs& in, const ChipUse& use, Decisio
     return in.refuse_on_fact(
         use.chip,
         {RefusalKind::no_room, fmt::format("cannot share chip {}", use.chip),
-         fmt::format("{} holds it, and it is not in share mode", name_holders(use.claimants)),
+         fmt::format("{} it, and it is not in share mode", holders_hold(use.claimants)),
          fmt::format("use another chip, or stop the holder and run 'vnpuctl share on {}' (npu-smi set -t "
                      "device-share)",
                      use.chip)});

@@ -81,6 +81,10 @@ std::string name_holders(const std::vector<const Lease*>& leases) {
   return first_few(std::move(names));
 }
 
+std::string holders_hold(const std::vector<const Lease*>& leases) {
+  return name_holders(leases) + (leases.size() == 1 ? " holds" : " hold");
+}
+
 std::string name_slices(const ChipUse& use) {
   std::vector<std::string> names;
   for (const int id : use.slices) {

@@ -40,6 +40,9 @@ struct ChipUse {
 // "container a, container b and 3 more".
 [[nodiscard]] std::string name_holders(const std::vector<const Lease*>& leases);
 
+// "container a holds" or "container a, container b hold".
+[[nodiscard]] std::string holders_hold(const std::vector<const Lease*>& leases);
+
 // "slice 100 (container a), slice 101 (no container of ours)".
 [[nodiscard]] std::string name_slices(const ChipUse& use);
 

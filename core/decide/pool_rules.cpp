@@ -133,8 +133,7 @@ std::optional<Refusal> check_pool_exclusive(const DecisionInputs& in, const Chip
     return std::nullopt;
   }
   return breaks_pool_rule(
-      use.chip, *pool,
-      fmt::format("where a chip serves one container, and {} holds it", name_holders(use.tenants)),
+      use.chip, *pool, fmt::format("where a chip serves one container, and {} it", holders_hold(use.tenants)),
       "use another chip or auto, or stop that container", RefusalKind::no_room);
 }
 

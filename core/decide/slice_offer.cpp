@@ -166,8 +166,7 @@ Verdict offer_new_slice(const DecisionInputs& in, int chip) {
   const ChipUse use = use_of(chip, in.snapshot);
   if (!use.tenants.empty()) {
     return Refusal{RefusalKind::no_room, fmt::format("cannot make a slice on chip {}", chip),
-                   fmt::format("{} holds the chip itself", name_holders(use.tenants)),
-                   "use another chip or auto"};
+                   fmt::format("{} the chip itself", holders_hold(use.tenants)), "use another chip or auto"};
   }
   if (!facts.slices) return in.ask(Question::slices, chip);
   return place_slice(in, use, model, smallest_known_size(std::move(choices), facts), *facts.slices);

@@ -26,6 +26,25 @@ bool is_node_replaced(const OwnedSlice& slice, const std::string& dev_folder) {
   return node != 0 && node != slice.node;
 }
 
+// Other starts and deletes have gone on since the driver was asked.
+void drop_outdated_facts(const Tenancy& tenancy_before, const DeviceNodes& nodes_before, const Snapshot& now,
+                         DriverFacts& facts) {
+  for (const int slice : nodes_before.slices) {
+    // The driver's list would still count the cores of a slice that has gone.
+    if (!now.nodes.has_device(slice)) facts.chips[chip_of(slice)].slices.reset();
+  }
+  for (const Lease& lease : now.tenancy.live) {
+    for (const GrantedDevice& device : lease.devices) {
+      const ChipFacts& known = facts.of(device.id);
+      // The start of a new tenant may have switched share mode on.
+      if (known.confirmed && known.state && !known.state->shared &&
+          std::ranges::count(tenancy_before.live, lease.id, &Lease::id) == 0) {
+        facts.chips[device.id].confirmed = false;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 DeviceNodes await_driver_nodes(const HostHandles& host) {
@@ -81,18 +100,15 @@ Tenancy sort_by_holder(LeaseListing listing, const std::string& dev_folder) {
 
 void refresh_tenancy(const HostHandles& host, Snapshot& snapshot,
                      const std::optional<std::vector<int>>& chips) {
-  snapshot.tenancy =
-      sort_by_holder(chips ? host.store.list_near(*chips) : host.store.list(), host.dev_folder);
+  const Tenancy tenancy_before = std::exchange(
+      snapshot.tenancy,
+      sort_by_holder(chips ? host.store.list_near(*chips) : host.store.list(), host.dev_folder));
   // The nodes come second, so that a slice whose lease has just been removed is not seen without that lease.
-  const DeviceNodes before = std::exchange(snapshot.nodes, list_device_nodes(host.dev_folder));
+  const DeviceNodes nodes_before = std::exchange(snapshot.nodes, list_device_nodes(host.dev_folder));
   std::erase_if(snapshot.missing_chips, [&](int chip) { return snapshot.nodes.has_device(chip); });
-  for (const int slice : before.slices) {
-    // The driver's list would still count the cores of a slice that has gone.
-    if (snapshot.facts && !snapshot.nodes.has_device(slice))
-      snapshot.facts->chips[chip_of(slice)].slices.reset();
-  }
   snapshot.cordons = read_cordons(host.store.folder());
   snapshot.seconds_since_boot = seconds_since_boot();
+  if (snapshot.facts) drop_outdated_facts(tenancy_before, nodes_before, snapshot, *snapshot.facts);
 }
 
 Snapshot read_snapshot(const HostHandles& host) {

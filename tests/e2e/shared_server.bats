@@ -73,7 +73,7 @@ LAYOUT='alice=1 asr=0 bob=2 embed=0 job=6,7 ocr=0 tiny=3'
   assert_failure_with 'it is cordoned (fan noise)' 'vnpuctl uncordon 5'
   prints_part 'Chip 5 is cordoned: fan noise' vnpuctl list
   run -1 vnpuctl wait -e ASCEND_VISIBLE_DEVICES=auto:2 --timeout 0
-  assert_output_has 'gave up' 'cordoned'
+  assert_output_has 'gave up' 'only 1 can take the request'
   run -1 lab timeout 60 vnpuctl wait -e ASCEND_VISIBLE_DEVICES=auto:5
   assert_output_lacks 'waiting'
 

@@ -29,7 +29,7 @@ setup_file() {
   install_from "${VNPU_BUILD:-$CHECKOUT/build}"
   vnpuctl gc
   wait_until prints 'limited=2:2 restarted=2:0 slice=1:0 whole=0:0' view '[.containers[] | select(.state == "running") |
-    "\(.name)=\(.devices[0] | "\(.chip):\(.used_bytes // 0 | . / 1073741824 | floor)")"] | sort | join(" ")' status
+    "\(.name)=\(.devices[0] | "\(.chip):\(.memory_used_bytes // 0 | . / 1073741824 | floor)")"] | sort | join(" ")' status
   docker exec whole npu-demo alloc 32Gi
   prints_part 'total 16384 MiB' docker exec slice npu-demo info
   assert_memory_limit 6 docker exec limited

@@ -222,6 +222,18 @@ TEST_F(Leases, OnlyASharedPoolSwitchesShareModeOn) {
   EXPECT_THAT(driver.switched, ElementsAre(1));
 }
 
+TEST_F(Leases, StartsThatArriveTogetherAfterABootAllShareTheChip) {
+  host.config = parse_config(R"({"pools": {"dev": {"chips": "1", "mode": "shared"}}})");
+  driver.unshared = {1};
+  const StringMap env{{devices_variable, "1"}, {memory_variable, "1Gi"}};
+  // The slower start has heard from the driver that share mode is off.
+  Snapshot slower = read_snapshot(host);
+  answer(host, {.topic = Question::reports, .chips = {1}}, slower);
+  EXPECT_NE(start(env), "");
+  EXPECT_EQ(refusal_of([&] { return decide_under_lock(host, parse_request({.env = env}), {}, slower); }),
+            "accepted");
+}
+
 // Random starts, ends, driver faults, damage and other tools' doings, against a model of who holds what.
 class LeaseProperties : public Leases, public testing::WithParamInterface<int> {
  protected:
