@@ -4,13 +4,20 @@
 # shellcheck disable=SC2016 # The dollars in single quotes are jq's.
 . "$(dirname "$0")/../scripts/lib/common.sh"
 [[ -d /run/lab ]] || die "this changes the machine it runs on; use bench/run.sh"
-: "${PROGRAMS:?}" "${LEASES:?}" "${ROUNDS=}" "${OTHER=}"
+: "${PROGRAMS:?}" "${LEASES:?}" "${ROUNDS=}" "${OTHER=}" "${RELEASED=}"
 . "$checkout/bench/bundles.sh"
 . "$checkout/bench/operator/rows.sh"
+. "$checkout/bench/start/slow_driver.sh"
 
 shim=/usr/local/bin/vnpu-runtime
 state=/var/lib/vnpu-runtime
 log=$work/log
+released=
+# The last release runs from the same kind of file system as the build.
+if [[ -x $RELEASED/bin/vnpu-runtime ]]; then
+  cp -R "$RELEASED" /opt/last-release
+  released=/opt/last-release/bin/vnpu-runtime
+fi
 
 # The words that plans are made of. Each case gets a fresh spec, since a wrapper edits it in place.
 plan_words='
@@ -22,10 +29,14 @@ plan_words='
   def creation($runtime; $spec): {before: [fresh($spec)], timed: [create($runtime)], after: [delete($runtime)]};
   def life($runtime):
     {before: [fresh("plain")], timed: [create($runtime), engine($runtime) + ["start", "timed"], delete($runtime)]};
-  def wrappers($baseline): {baseline: $baseline, ours: [$shim]} + if $other == "" then {} else {other: [$other]} end;
+  def wrappers($baseline): {baseline: $baseline, ours: [$shim], other: [$other], released: [$released]} |
+    with_entries(select(.value != [""]));
   def without_runc: wrappers(["\($work)/exec-only", "\($work)/no-op/runc"]);'
 
-plan() { jq -nr --arg work "$work" --arg shim "$shim" --arg other "$OTHER" --arg state "$state" "$plan_words $1"; }
+plan() {
+  jq -nr --arg work "$work" --arg shim "$shim" --arg other "$OTHER" --arg released "$released" --arg state "$state" \
+    "$plan_words $1"
+}
 
 logged() { "$@" </dev/null 2>"$log" || die "$(tail -n 5 "$log")"; }
 
@@ -33,7 +44,7 @@ compare() { # work target default-rounds plan
   logged "$PROGRAMS/interleave" "${ROUNDS:-$3}" "$(plan "$4")" |
     jq -c --arg row "$row" --arg work "$1" --argjson target "$2" '
       {$row, $work, baseline, ours, time_unit: "us", value: (.ours / .baseline), unit: "x", $target} +
-      if .other then {other: (.other / .baseline)} else {} end'
+      (.baseline as $baseline | {other, released} | map_values(values / $baseline))'
 }
 
 figure() { # work value unit target [other]
@@ -49,7 +60,7 @@ row_state() {
 
 row_create() {
   capture_docker_spec
-  without_runc compare "create, no-op runc, to a bare exec" 3 300 'without_runc | map_values(creation(.; "docker"))'
+  without_runc compare "create, no-op runc, to a bare exec" 2 300 'without_runc | map_values(creation(.; "docker"))'
 }
 
 row_large_spec() {
@@ -59,7 +70,7 @@ row_large_spec() {
     '{baseline: creation([$shim]; "docker"), ours: creation([$shim]; "large")}'
 }
 
-row_life() { compare "create, start and delete, to bare runc" 1.2 500 'wrappers(["runc"]) | map_values(life(.))'; }
+row_life() { compare "create, start and delete, to bare runc" 1.15 500 'wrappers(["runc"]) | map_values(life(.))'; }
 
 # The largest of five creates, in MiB.
 peak_memory() { # runtime

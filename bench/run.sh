@@ -4,20 +4,23 @@
 #   sudo bench/run.sh [OPTION...] [OTHER_RUNTIME]
 #
 #   OTHER_RUNTIME   the path of another wrapper around runc, to measure beside ours
-#   --only ROW,...  of: state create large-spec life memory allocation system-calls idle usage leases crowd compute
+#   --only ROW,...  of: state create large-spec life memory allocation system-calls idle usage leases crowd
+#                   slow-driver compute
 #   --rounds N      for each timed row (default: 300; 500 for "life", which is noisy; 100 for "leases")
 #   --leases N      how many containers run during the rows "leases" and "crowd" (default: 500)
 #   --records N     how many records the row "usage" reads (default: 1000000)
 #   --json          print a line of JSON for each figure
 #
 # It builds a self-contained Release in build-bench, unless VNPU_BUILD names a tree built with the tests.
+# The column RELEASED is the same figure for the last release, which is built from the history.
 # The exit status is 3 if a target is missed.
 # shellcheck source-path=SCRIPTDIR
 . "$(dirname "$0")/../scripts/lib/common.sh"
 . "$checkout/scripts/lib/install.sh"
+. "$checkout/scripts/lib/last_release.sh"
 
-# In the order they run. "leases" leaves its containers to the end of the lab, and the last two have their own labs.
-all_rows=(state create large-spec life memory allocation system-calls idle usage leases crowd compute)
+# In the order they run. "leases" leaves its containers to the end of the lab, and the last three have their own labs.
+all_rows=(state create large-spec life memory allocation system-calls idle usage leases crowd slow-driver compute)
 only='' rounds='' leases=500 records=1000000 other='' as_json=false
 
 read_arguments() {
@@ -44,6 +47,7 @@ is_chosen() { [[ -z $only || ,$only, == *",$1,"* ]]; }
 
 build() {
   install_packages build lab test
+  build_last_release
   export VNPU_BUILD=$checkout/build-bench
   say "building in $VNPU_BUILD"
   configure_build "$VNPU_BUILD" -DVNPU_SELF_CONTAINED=ON -DVNPU_BUILD_BENCHMARKS=ON
@@ -59,9 +63,9 @@ check_build() {
 
 measure_in_lab() { # row...
   local lab=$checkout/scripts/lab/lab.sh
-  LAB_OWNER=$$ LAB_KEEP=$VNPU_BUILD:${other%/*} "$lab" up >&2
+  LAB_OWNER=$$ LAB_KEEP=$VNPU_BUILD:$last_release_prefix:${other%/*} "$lab" up >&2
   "$lab" run PROGRAMS="$VNPU_BUILD/bench" ROUNDS="$rounds" LEASES="$leases" OTHER="$other" \
-    RECORDS="$records" CHIPS="${chips:-8}" "$checkout/bench/rows.sh" "$@"
+    RELEASED="$last_release_prefix" RECORDS="$records" CHIPS="${chips:-8}" "$checkout/bench/rows.sh" "$@"
   "$lab" down
 }
 
@@ -77,23 +81,24 @@ measure_compute() {
 measure() {
   local row rows=()
   for row in "${all_rows[@]}"; do
-    if [[ $row != compute && $row != crowd ]] && is_chosen "$row"; then rows+=("$row"); fi
+    if [[ $row != compute && $row != crowd && $row != slow-driver ]] && is_chosen "$row"; then rows+=("$row"); fi
   done
   if ((${#rows[@]})); then measure_in_lab "${rows[@]}"; fi
   if is_chosen crowd; then chips=32 measure_in_lab crowd; fi
+  if is_chosen slow-driver; then measure_in_lab slow-driver; fi
   if is_chosen compute; then measure_compute; fi
 }
 
 as_table() {
-  local format='%-12s  %-46s  %11s  %11s  %11s  %9s  %-6s  %s\n' cells
+  local format='%-12s  %-46s  %11s  %11s  %11s  %9s  %-6s  %8s  %s\n' cells
   jq -r --arg other "$other" '
     def shown($unit): if . == null then "-" else
       "\(if fabs < 10 then (. * 100 | round) / 100 elif fabs < 100 then (. * 10 | round) / 10 else round end)" +
       (if $unit == "x" or $unit == "" then $unit else " " + $unit end) end;
     . as {$unit, $time_unit} |
     [.row, .work, (.baseline, .ours | shown($time_unit)), (.value, .target | shown($unit)),
-     (if .met then "met" else "MISSED" end), (if $other == "" then "" else .other | shown($unit) end)] | @tsv' |
-    cat <(printf '%s\t' ROW WORK BASELINE OURS FIGURE 'AT MOST' TARGET "${other:+OTHER}" && echo) - |
+     (if .met then "met" else "MISSED" end), (.released | shown($unit)), (if $other == "" then "" else .other | shown($unit) end)] | @tsv' |
+    cat <(printf '%s\t' ROW WORK BASELINE OURS FIGURE 'AT MOST' TARGET RELEASED "${other:+OTHER}" && echo) - |
     while IFS=$'\t' read -ra cells; do
       # shellcheck disable=SC2059
       printf "$format" "${cells[@]}"
