@@ -31,8 +31,13 @@ inline constexpr unsigned ledger_folder_kib = 4096;
 inline constexpr const char* ledger_file = "/.vnpu/ledger/memory";
 inline constexpr const char* schedule_file = "/.vnpu/ledger/compute";
 
-// The hook creates both files as holes of this size, because a process with a small limit on file sizes could
-// not. A shared format may not be larger.
+// For each device whose time the container shares, this holds two entries (abi/sharing_format.hpp). DEVICE is
+// the chip's directory, which is read-only. DEVICE.own is the container's own page in it, which is writable.
+inline constexpr const char* sharing_folder = "/.vnpu/sharing";
+inline constexpr const char* own_page_suffix = ".own";
+
+// The hook creates both ledger files as holes of this size, because a process with a small limit on file
+// sizes could not. A shared format may not be larger.
 inline constexpr long blank_file_bytes = 1 << 20;
 
 }  // namespace vnpu::container_layout

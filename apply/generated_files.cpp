@@ -4,6 +4,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
+#include "core/sharing/slots.hpp"
 
 namespace vnpu {
 
@@ -25,6 +26,7 @@ void write_generated_files(const Plan& plan, const std::string& mount_label) {
       throw os_error("set the container's SELinux label on", file.path);
     }
   }
+  take_slots(plan.files_directory, plan.sharing, mount_label);
 }
 
 }  // namespace vnpu

@@ -1,3 +1,4 @@
 add_subdirectory(allocation)
 add_subdirectory(operator)
+add_subdirectory(compute)
 add_subdirectory(start)

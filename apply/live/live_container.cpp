@@ -13,6 +13,7 @@
 #include "apply/live/blank_ledgers.hpp"
 #include "apply/live/device_filter.hpp"
 #include "apply/live/mounts.hpp"
+#include "apply/live/sharing_mounts.hpp"
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
 #include "core/base/log.hpp"
@@ -101,7 +102,9 @@ void LiveContainer::apply(const Plan& plan) const {
 }
 
 std::optional<Error> LiveContainer::add_files(const Plan& plan) const {
+  const SharingMounts sharing_mounts(plan.sharing);
   const NamespaceVisit visit(its_mounts_, own_mounts_);
+  sharing_mounts.make_visible();
   if (container_.user_namespace)
     NamespaceVisit::act_as(id_of_root(init_pid_, "uid_map"), id_of_root(init_pid_, "gid_map"));
   const ContainerRoot root(container_.rootfs, container_.mounts);

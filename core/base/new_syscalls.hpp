@@ -3,6 +3,8 @@
 // Calls that the oldest supported system's headers lack.
 namespace vnpu {
 
+inline constexpr int open_tree_call = 428;
+inline constexpr int move_mount_call = 429;
 inline constexpr int openat2_call = 437;
 
 #ifdef __x86_64__

@@ -1,7 +1,9 @@
 #include "core/commit/lease_changes.hpp"
 
 #include "core/base/error.hpp"
+#include "core/base/log.hpp"
 #include "core/plan/limiter.hpp"
+#include "core/sharing/slots.hpp"
 #include "core/usage/record.hpp"
 
 namespace vnpu {
@@ -21,9 +23,11 @@ void change_lease_limits(const LeaseStore& store, const Lease& before, const Lea
                          bool memory_by_scheduler, const UniqueFd& /*lock*/) {
   try {
     store.write(after);
+    update_slots(after);
     update_live_limits(store.container_folder(after.id), live_limits_of(after.devices, memory_by_scheduler));
   } catch (const Error&) {
     store.write(before);
+    update_slots(before);
     throw;
   }
   record_limit_change(store.folder(), before);
@@ -33,6 +37,12 @@ void end_lease(const LeaseStore& store, const Lease& lease, const UniqueFd& /*lo
   // A kill between the two repeats the line later, which is harmless. The other order would lose it.
   record_lease_end(store.folder(), lease);
   store.remove(lease.id);
+  try {
+    free_slots(lease);
+  } catch (const Error& error) {
+    // The next container that shares the chip frees the slot.
+    log(LogLevel::warning, lease.container, error.what());
+  }
 }
 
 }  // namespace vnpu

@@ -5,8 +5,36 @@
 #include <algorithm>
 
 #include "abi/container_layout.hpp"
+#include "core/base/files.hpp"
+#include "core/sharing/terms.hpp"
 
 namespace vnpu {
+namespace {
+
+// The container sees each chip's directory read-only, and its own page a second time as a writable file.
+void plan_sharing(const std::string& lease_folder, Plan& plan) {
+  if (plan.sharing.empty()) return;
+  const auto add_mount_point = [&](GeneratedFile::Kind kind, const std::string& path_inside) {
+    plan.files.push_back({.kind = kind, .path = lease_folder + path_inside, .mode = 0755});
+  };
+  const auto add_mount = [&](std::string source, std::string destination, const char* access) {
+    plan.mounts.push_back({std::move(source),
+                           std::move(destination),
+                           "bind",
+                           {"bind", access, "nosuid", "nodev", "noexec", "rprivate"}});
+  };
+  add_mount_point(GeneratedFile::folder, container_layout::sharing_folder);
+  for (const SharingTerms& terms : plan.sharing) {
+    const std::string directory = fmt::format("{}/{}", container_layout::sharing_folder, terms.device);
+    const std::string own_page = directory + container_layout::own_page_suffix;
+    add_mount_point(GeneratedFile::folder, directory);
+    add_mount_point(GeneratedFile::text, own_page);
+    add_mount(sharing_directory(terms.device), directory, "ro");
+    add_mount(slot_link(terms.device, base_name(lease_folder)), own_page, "rw");
+  }
+}
+
+}  // namespace
 
 std::vector<DeviceLimit> live_limits_of(const std::vector<GrantedDevice>& devices, bool memory_by_scheduler) {
   std::vector<DeviceLimit> limits;
@@ -48,10 +76,8 @@ void plan_limiter(const std::vector<GrantedDevice>& devices, bool memory_by_sche
   };
   if (std::ranges::any_of(devices, [](const GrantedDevice& device) { return device.memory_limit != 0; }))
     add_library(container_layout::memory_library, inputs.memory_library);
-  if (std::ranges::any_of(devices, [](const GrantedDevice& device) {
-        return device.compute_percent != 0 || device.weight != 0;
-      }))
-    add_library(container_layout::compute_library, inputs.compute_library);
+  plan.sharing = sharing_terms_of(devices);
+  if (!plan.sharing.empty()) add_library(container_layout::compute_library, inputs.compute_library);
   add_text(lease_folder + "/ld.so.preload", preload + inputs.earlier_preload.text, 0444);
   if (inputs.earlier_preload.is_private) {
     plan.advice.push_back(
@@ -67,6 +93,7 @@ void plan_limiter(const std::vector<GrantedDevice>& devices, bool memory_by_sche
                          "tmpfs",
                          {"nosuid", "nodev", "noexec", "mode=0777",
                           fmt::format("size={}k", container_layout::ledger_folder_kib), "nr_inodes=1024"}});
+  plan_sharing(lease_folder, plan);
   plan.mounts.push_back(read_only_bind(lease_folder + "/ld.so.preload", preload_file));
 }
 

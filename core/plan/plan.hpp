@@ -9,6 +9,7 @@
 #include "core/discover/nodes.hpp"
 #include "core/oci/container.hpp"
 #include "core/oci/environment.hpp"
+#include "core/sharing/paths.hpp"
 
 namespace vnpu {
 
@@ -52,8 +53,9 @@ struct Plan {
   std::vector<Node> nodes;
   std::vector<Mount> mounts;  // A directory comes before what lies in it.
   EnvironmentEdits environment;
-  std::vector<GeneratedFile> files;  // In the same order.
-  std::string files_directory;       // It holds those files, and only root may enter it.
+  std::vector<GeneratedFile> files;   // In the same order.
+  std::string files_directory;        // It holds those files, and only root may enter it.
+  std::vector<SharingTerms> sharing;  // The container needs a slot on each of these devices.
   std::vector<LibraryLink> library_links;
   std::vector<FutureNode> future_nodes;  // A plan that has any can be shown, but not applied.
   std::vector<Advice> advice;

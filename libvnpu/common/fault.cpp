@@ -50,6 +50,9 @@ const char* describe(Fault fault) {
     case Fault::ledger_damaged:
       return "the ledger in /.vnpu/ledger was changed or removed while in use; end this container's NPU "
              "processes and start them again";
+    case Fault::sharing_unavailable:
+      return "the container's own page in /.vnpu/sharing was truncated or cannot be opened; restart the "
+             "container";
     case Fault::no_free_descriptor:
       return "the process has no free file descriptor; close some files, or raise 'ulimit -n'";
     case Fault::file_size_limit:

@@ -10,6 +10,7 @@ enum class Fault {
   limits_unreadable,
   ledger_unavailable,
   ledger_damaged,
+  sharing_unavailable,
   no_free_descriptor,
   file_size_limit,
   no_file_locks,

@@ -24,6 +24,11 @@ class Mutex {
     }
   }
 
+  [[nodiscard]] bool try_lock() {
+    std::uint32_t ticket = served_;
+    return next_ticket_.compare_exchange_strong(ticket, ticket + 1);
+  }
+
   void unlock() {
     if (++served_ != next_ticket_) syscall(SYS_futex, &served_, FUTEX_WAKE_PRIVATE, INT_MAX);
   }

@@ -35,22 +35,39 @@ Nanos Budget::price_of(Nanos device_time) const {
   return std::clamp(device_time, -longest_wait, longest_wait) * 100 / percent_;
 }
 
-Nanos Budget::book(Nanos device_time, Nanos current_time) {
+Nanos Budget::book(Nanos device_time, Nanos current_time, bool is_contested) {
+  if (!is_capped()) return current_time;
+  // A burst also earns time while it runs, so these savings last for exactly the container's share of the
+  // window.
+  const Nanos savings = is_contested ? saving_window : saving_window * (100 - percent_) / 100;
   Nanos seen = timeline_->paid_until;
   while (true) {
-    const Nanos start = std::max(sound_or_now(seen, current_time), current_time - saving_window);
+    const Nanos start = std::max(sound_or_now(seen, current_time), current_time - savings);
     const Nanos paid = std::min(start + price_of(device_time), current_time + longest_wait);
     if (timeline_->paid_until.compare_exchange_weak(seen, paid)) return start;
   }
 }
 
+void Budget::count_from(Nanos start, Nanos device_time) {
+  if (!is_capped()) return;
+  const Nanos paid = start + std::min(price_of(device_time), longest_wait);
+  Nanos seen = timeline_->paid_until;
+  while (seen < paid && !timeline_->paid_until.compare_exchange_weak(seen, paid)) {
+  }
+}
+
 void Budget::correct(Nanos device_time, Nanos current_time) {
+  if (!is_capped()) return;
   Nanos seen = timeline_->paid_until;
   Nanos paid = 0;
   do {
     paid = std::clamp(sound_or_now(seen, current_time) + price_of(device_time), Nanos{0},
                       current_time + longest_wait);
   } while (!timeline_->paid_until.compare_exchange_weak(seen, paid));
+}
+
+Nanos Budget::whole_ticks_in(Interval interval) {
+  return (interval.end / tick - interval.begin / tick) * tick;
 }
 
 Nanos Budget::note_busy(Nanos begin, Nanos end) {

@@ -1,89 +1,96 @@
-// Every way to start work on a device. Parameter types come from the declarations; the last column names the
-// parameter that is the stream.
+// These are all the ways to start work on a device. Parameter types come from the declarations. The last
+// columns name the parameters that are the graph and the stream.
 
-#include <tuple>
+#include <pthread.h>
 
-#include "abi/cann.hpp"
-#include "libvnpu/common/next_symbol.hpp"
-#include "libvnpu/compute/launch_gate.hpp"
+#include "libvnpu/compute/hook_support.hpp"
+
+namespace vnpu::limiter {
+
+constinit Metering process_metering;
+
+}  // namespace vnpu::limiter
 
 namespace vnpu::cann {
+namespace {
 
-template <std::size_t Index, typename... Parameters>
-std::tuple_element_t<Index, std::tuple<Parameters...>> parameter_of(Status (*)(Parameters...));
+using limiter::process_metering;
 
-#define VNPU_EACH_1(f, name) f(name, 0)
-#define VNPU_EACH_2(f, name) VNPU_EACH_1(f, name), f(name, 1)
-#define VNPU_EACH_3(f, name) VNPU_EACH_2(f, name), f(name, 2)
-#define VNPU_EACH_4(f, name) VNPU_EACH_3(f, name), f(name, 3)
-#define VNPU_EACH_5(f, name) VNPU_EACH_4(f, name), f(name, 4)
-#define VNPU_EACH_6(f, name) VNPU_EACH_5(f, name), f(name, 5)
-#define VNPU_EACH_7(f, name) VNPU_EACH_6(f, name), f(name, 6)
-#define VNPU_EACH_8(f, name) VNPU_EACH_7(f, name), f(name, 7)
-#define VNPU_EACH_9(f, name) VNPU_EACH_8(f, name), f(name, 8)
-#define VNPU_EACH_10(f, name) VNPU_EACH_9(f, name), f(name, 9)
-#define VNPU_PARAMETER(name, index) decltype(parameter_of<index>(name)) a##index
-#define VNPU_ARGUMENT(name, index) a##index
+// This is all that the library does in a program that uses no NPU.
+[[gnu::constructor]] void renew_meters_at_fork() {
+  pthread_atfork([] { process_metering.before_fork(); }, [] { process_metering.after_fork_in_parent(); },
+                 [] { process_metering.after_fork_in_child(); });
+}
 
-#define VNPU_LAUNCH_HOOK(name, count, work, stream)                                                   \
-  static VNPU_NEXT_SYMBOL(cann, name);                                                                \
-  extern "C" Status name(VNPU_EACH_##count(VNPU_PARAMETER, name)) {                                   \
-    const limiter::LaunchGate gate(limiter::Work::work, stream);                                      \
-    return gate.status() == ok ? real_##name(VNPU_EACH_##count(VNPU_ARGUMENT, name)) : gate.status(); \
-  }
+Status pass_gate(const limiter::Launch& launch, const auto& real_call) {
+  const limiter::LaunchGate gate(process_metering, launch);
+  return gate.status() == ok ? real_call() : gate.status();
+}
 
-#define VNPU_CONTEXT_END_HOOK(name)                 \
-  static VNPU_NEXT_SYMBOL(cann, name);              \
-  extern "C" Status name(VNPU_PARAMETER(name, 0)) { \
-    limiter::before_context_ends();                 \
-    return real_##name(a0);                         \
-  }
+Status launches_kernel(Stream stream, const auto& real_call) {
+  return pass_gate({limiter::Work::kernel, stream}, real_call);
+}
 
-#define VNPU_TASK_UPDATE_HOOKS(begin, end)                       \
-  static VNPU_NEXT_SYMBOL(cann, begin);                          \
-  static VNPU_NEXT_SYMBOL(cann, end);                            \
-  extern "C" Status begin(Stream stream, void* tasks) {          \
-    const Status status = real_##begin(stream, tasks);           \
-    if (status == ok) limiter::set_stream_being_updated(stream); \
-    return status;                                               \
-  }                                                              \
-  extern "C" Status end(Stream stream) {                         \
-    limiter::set_stream_being_updated(nullptr);                  \
-    return real_##end(stream);                                   \
-  }
+Status replays_graph(Model graph, Stream stream, const auto& real_call) {
+  return pass_gate({limiter::Work::graph, stream, graph}, real_call);
+}
 
-VNPU_LAUNCH_HOOK(rtKernelLaunch, 6, kernel, a5)
-VNPU_LAUNCH_HOOK(rtKernelLaunchWithFlag, 6, kernel, a4)
-VNPU_LAUNCH_HOOK(rtKernelLaunchWithFlagV2, 7, kernel, a4)
-VNPU_LAUNCH_HOOK(rtVectorCoreKernelLaunch, 7, kernel, a4)
-VNPU_LAUNCH_HOOK(rtKernelLaunchWithHandle, 7, kernel, a5)
-VNPU_LAUNCH_HOOK(rtKernelLaunchWithHandleV2, 7, kernel, a5)
-VNPU_LAUNCH_HOOK(rtVectorCoreKernelLaunchWithHandle, 7, kernel, a5)
-VNPU_LAUNCH_HOOK(rtKernelLaunchEx, 4, kernel, a3)
-VNPU_LAUNCH_HOOK(rtKernelLaunchFwk, 5, kernel, a4)
-VNPU_LAUNCH_HOOK(rtLaunchKernelByFuncHandle, 4, kernel, a3)
-VNPU_LAUNCH_HOOK(rtLaunchKernelByFuncHandleV2, 5, kernel, a3)
-VNPU_LAUNCH_HOOK(rtLaunchKernelByFuncHandleV3, 5, kernel, a3)
-VNPU_LAUNCH_HOOK(rtLaunchKernelExByFuncHandle, 4, kernel, a3)
-VNPU_LAUNCH_HOOK(rtCpuKernelLaunchWithFlag, 7, kernel, a5)
-VNPU_LAUNCH_HOOK(rtAicpuKernelLaunchWithFlag, 6, kernel, a4)
-VNPU_LAUNCH_HOOK(rtAicpuKernelLaunchExWithArgs, 7, kernel, a5)
-VNPU_LAUNCH_HOOK(rtFftsPlusTaskLaunch, 2, kernel, a1)
-VNPU_LAUNCH_HOOK(rtFftsPlusTaskLaunchWithFlag, 3, kernel, a1)
-VNPU_LAUNCH_HOOK(rtStarsTaskLaunch, 3, kernel, a2)
-VNPU_LAUNCH_HOOK(rtStarsTaskLaunchWithFlag, 4, kernel, a2)
-VNPU_LAUNCH_HOOK(rtModelExecute, 3, graph, a1)
-VNPU_LAUNCH_HOOK(rtModelExecuteSync, 4, graph, a1)
-VNPU_LAUNCH_HOOK(rtsLaunchKernelWithConfig, 6, kernel, a2)
-VNPU_LAUNCH_HOOK(rtsLaunchCpuKernel, 5, kernel, a2)
-VNPU_LAUNCH_HOOK(rtsLaunchKernelWithDevArgs, 7, kernel, a2)
-VNPU_LAUNCH_HOOK(rtsLaunchKernelWithHostArgs, 8, kernel, a2)
-VNPU_LAUNCH_HOOK(rtsModelExecute, 2, blocking_graph, nullptr)
-VNPU_LAUNCH_HOOK(rtsModelExecuteAsync, 2, graph, a1)
-VNPU_LAUNCH_HOOK(rtFusionLaunch, 3, kernel, a1)
-VNPU_LAUNCH_HOOK(rtLaunchKernelWithArgsArray, 5, kernel, a2)
-VNPU_LAUNCH_HOOK(rtLaunchSIMTKernelWithArgsArray, 7, kernel, a4)
-VNPU_LAUNCH_HOOK(rtLaunchSIMTKernelWithHostArgs, 10, kernel, a4)
+Status replays_graph_and_blocks(Model graph, const auto& real_call) {
+  return pass_gate({limiter::Work::blocking_graph, nullptr, graph}, real_call);
+}
+
+Status ends_context(const auto& real_call) {
+  process_metering.before_context_ends();
+  return real_call();
+}
+
+Status begins_update(Stream stream, const auto& real_call) {
+  const Status status = real_call();
+  if (status == ok) process_metering.begin_update(stream);
+  return status;
+}
+
+// CANN leaves the update even when it reports an error.
+Status ends_update(Stream stream, const auto& real_call) {
+  const Status status = real_call();
+  process_metering.end_update(stream);
+  return status;
+}
+
+}  // namespace
+
+VNPU_HOOK(rtKernelLaunch, 6, launches_kernel, a5)
+VNPU_HOOK(rtKernelLaunchWithFlag, 6, launches_kernel, a4)
+VNPU_HOOK(rtKernelLaunchWithFlagV2, 7, launches_kernel, a4)
+VNPU_HOOK(rtVectorCoreKernelLaunch, 7, launches_kernel, a4)
+VNPU_HOOK(rtKernelLaunchWithHandle, 7, launches_kernel, a5)
+VNPU_HOOK(rtKernelLaunchWithHandleV2, 7, launches_kernel, a5)
+VNPU_HOOK(rtVectorCoreKernelLaunchWithHandle, 7, launches_kernel, a5)
+VNPU_HOOK(rtKernelLaunchEx, 4, launches_kernel, a3)
+VNPU_HOOK(rtKernelLaunchFwk, 5, launches_kernel, a4)
+VNPU_HOOK(rtLaunchKernelByFuncHandle, 4, launches_kernel, a3)
+VNPU_HOOK(rtLaunchKernelByFuncHandleV2, 5, launches_kernel, a3)
+VNPU_HOOK(rtLaunchKernelByFuncHandleV3, 5, launches_kernel, a3)
+VNPU_HOOK(rtLaunchKernelExByFuncHandle, 4, launches_kernel, a3)
+VNPU_HOOK(rtCpuKernelLaunchWithFlag, 7, launches_kernel, a5)
+VNPU_HOOK(rtAicpuKernelLaunchWithFlag, 6, launches_kernel, a4)
+VNPU_HOOK(rtAicpuKernelLaunchExWithArgs, 7, launches_kernel, a5)
+VNPU_HOOK(rtFftsPlusTaskLaunch, 2, launches_kernel, a1)
+VNPU_HOOK(rtFftsPlusTaskLaunchWithFlag, 3, launches_kernel, a1)
+VNPU_HOOK(rtStarsTaskLaunch, 3, launches_kernel, a2)
+VNPU_HOOK(rtStarsTaskLaunchWithFlag, 4, launches_kernel, a2)
+VNPU_HOOK(rtModelExecute, 3, replays_graph, a0, a1)
+VNPU_HOOK(rtModelExecuteSync, 4, replays_graph, a0, a1)
+VNPU_HOOK(rtsLaunchKernelWithConfig, 6, launches_kernel, a2)
+VNPU_HOOK(rtsLaunchCpuKernel, 5, launches_kernel, a2)
+VNPU_HOOK(rtsLaunchKernelWithDevArgs, 7, launches_kernel, a2)
+VNPU_HOOK(rtsLaunchKernelWithHostArgs, 8, launches_kernel, a2)
+VNPU_HOOK(rtsModelExecute, 2, replays_graph_and_blocks, a0)
+VNPU_HOOK(rtsModelExecuteAsync, 2, replays_graph, a0, a1)
+VNPU_HOOK(rtFusionLaunch, 3, launches_kernel, a1)
+VNPU_HOOK(rtLaunchKernelWithArgsArray, 5, launches_kernel, a2)
+VNPU_HOOK(rtLaunchSIMTKernelWithArgsArray, 7, launches_kernel, a4)
+VNPU_HOOK(rtLaunchSIMTKernelWithHostArgs, 10, launches_kernel, a4)
 
 // GE reaches the FFTS+ and Stars launches through this, by a step that is internal to the runtime.
 static VNPU_NEXT_SYMBOL(cann, rtGeneralCtrl);
@@ -91,37 +98,40 @@ extern "C" Status rtGeneralCtrl(std::uintptr_t* arguments, std::uint32_t count, 
   enum : std::uint32_t { ffts_plus_with_flag = 2, ffts_plus = 3, stars = 6, stars_with_flag = 11 };
   const std::uint32_t stream_at = type == stars || type == stars_with_flag ? 2 : 1;
   const bool launches = stream_at == 2 || type == ffts_plus || type == ffts_plus_with_flag;
-  if (!launches || arguments == nullptr || count <= stream_at)
-    return real_rtGeneralCtrl(arguments, count, type);
-  const limiter::LaunchGate gate(limiter::Work::kernel, reinterpret_cast<Stream>(arguments[stream_at]));
-  return gate.status() == ok ? real_rtGeneralCtrl(arguments, count, type) : gate.status();
+  const auto real_call = [&] { return real_rtGeneralCtrl(arguments, count, type); };
+  if (!launches || arguments == nullptr || count <= stream_at) return real_call();
+  const limiter::HookedCall call;
+  if (!call.is_outermost()) return real_call();
+  return launches_kernel(reinterpret_cast<Stream>(arguments[stream_at]), real_call);
 }
 
 // From CANN 9.2 on, the step from AscendCL to the functions above is internal to one library.
-VNPU_LAUNCH_HOOK(aclrtLaunchKernelImpl, 5, kernel, a4)
-VNPU_LAUNCH_HOOK(aclrtLaunchKernelV2Impl, 6, kernel, a5)
-VNPU_LAUNCH_HOOK(aclrtLaunchKernelWithConfigImpl, 6, kernel, a2)
-VNPU_LAUNCH_HOOK(aclrtLaunchKernelWithHostArgsImpl, 8, kernel, a2)
-VNPU_LAUNCH_HOOK(aclmdlRIExecuteAsyncImpl, 2, graph, a1)
-VNPU_LAUNCH_HOOK(aclmdlRIExecuteImpl, 2, blocking_graph, nullptr)
-VNPU_LAUNCH_HOOK(aclrtLaunchKernelWithArgsArrayImpl, 5, kernel, a2)
-VNPU_LAUNCH_HOOK(aclrtLaunchSIMTKernelWithArgsArrayImpl, 7, kernel, a4)
-VNPU_LAUNCH_HOOK(aclrtLaunchSIMTKernelWithHostArgsImpl, 10, kernel, a4)
+VNPU_HOOK(aclrtLaunchKernelImpl, 5, launches_kernel, a4)
+VNPU_HOOK(aclrtLaunchKernelV2Impl, 6, launches_kernel, a5)
+VNPU_HOOK(aclrtLaunchKernelWithConfigImpl, 6, launches_kernel, a2)
+VNPU_HOOK(aclrtLaunchKernelWithHostArgsImpl, 8, launches_kernel, a2)
+VNPU_HOOK(aclmdlRIExecuteAsyncImpl, 2, replays_graph, a0, a1)
+VNPU_HOOK(aclmdlRIExecuteImpl, 2, replays_graph_and_blocks, a0)
+VNPU_HOOK(aclrtLaunchKernelWithArgsArrayImpl, 5, launches_kernel, a2)
+VNPU_HOOK(aclrtLaunchSIMTKernelWithArgsArrayImpl, 7, launches_kernel, a4)
+VNPU_HOOK(aclrtLaunchSIMTKernelWithHostArgsImpl, 10, launches_kernel, a4)
 
-VNPU_CONTEXT_END_HOOK(aclrtResetDeviceImpl)
-VNPU_CONTEXT_END_HOOK(aclrtResetDeviceForceImpl)
-VNPU_CONTEXT_END_HOOK(aclrtDestroyContextImpl)
-VNPU_CONTEXT_END_HOOK(rtDeviceReset)
-VNPU_CONTEXT_END_HOOK(rtDeviceResetEx)
-VNPU_CONTEXT_END_HOOK(rtDeviceResetForce)
-VNPU_CONTEXT_END_HOOK(rtDeviceResetWithoutTsd)
-VNPU_CONTEXT_END_HOOK(rtsResetDevice)
-VNPU_CONTEXT_END_HOOK(rtsDeviceResetForce)
-VNPU_CONTEXT_END_HOOK(rtCtxDestroy)
-VNPU_CONTEXT_END_HOOK(rtCtxDestroyEx)
-VNPU_CONTEXT_END_HOOK(rtsCtxDestroy)
+VNPU_HOOK(aclrtResetDeviceImpl, 1, ends_context)
+VNPU_HOOK(aclrtResetDeviceForceImpl, 1, ends_context)
+VNPU_HOOK(aclrtDestroyContextImpl, 1, ends_context)
+VNPU_HOOK(rtDeviceReset, 1, ends_context)
+VNPU_HOOK(rtDeviceResetEx, 1, ends_context)
+VNPU_HOOK(rtDeviceResetForce, 1, ends_context)
+VNPU_HOOK(rtDeviceResetWithoutTsd, 1, ends_context)
+VNPU_HOOK(rtsResetDevice, 1, ends_context)
+VNPU_HOOK(rtsDeviceResetForce, 1, ends_context)
+VNPU_HOOK(rtCtxDestroy, 1, ends_context)
+VNPU_HOOK(rtCtxDestroyEx, 1, ends_context)
+VNPU_HOOK(rtsCtxDestroy, 1, ends_context)
 
-VNPU_TASK_UPDATE_HOOKS(aclmdlRICaptureTaskUpdateBeginImpl, aclmdlRICaptureTaskUpdateEndImpl)
-VNPU_TASK_UPDATE_HOOKS(rtsStreamBeginTaskUpdate, rtsStreamEndTaskUpdate)
+VNPU_HOOK(aclmdlRICaptureTaskUpdateBeginImpl, 2, begins_update, a0)
+VNPU_HOOK(aclmdlRICaptureTaskUpdateEndImpl, 1, ends_update, a0)
+VNPU_HOOK(rtsStreamBeginTaskUpdate, 2, begins_update, a0)
+VNPU_HOOK(rtsStreamEndTaskUpdate, 1, ends_update, a0)
 
 }  // namespace vnpu::cann

@@ -9,8 +9,8 @@
 
 namespace vnpu::limiter {
 
-// A meter for each stream of this process. Nothing tells us that a stream is gone, so when all meters are
-// taken, they are given to new streams in turn.
+// This holds a meter for each stream of the process. Nothing tells us that a stream is gone, so when all
+// meters are taken, they are given to new streams in turn.
 class MeterTable {
  public:
   struct Entry {
@@ -27,10 +27,23 @@ class MeterTable {
   // The entry comes back locked.
   [[nodiscard]] Entry& lock_meter(std::uintptr_t key);
 
-  // Before a context ends, while its events still exist.
+  // These skip a meter that another thread holds. That thread may be asleep, and it looks at the stream
+  // itself.
+  void visit_if_free(std::uintptr_t key, const auto& visit) {
+    const std::size_t index = index_of(key);
+    if (index == capacity || !entries_[index].mutex.try_lock()) return;
+    if (keys_[index].load(std::memory_order_relaxed) == key) visit(entries_[index].meter);
+    entries_[index].mutex.unlock();
+  }
+  void visit_all_free(const auto& visit) {
+    for (std::size_t index = 0; index < capacity && keys_[index] != 0; ++index)
+      visit_if_free(keys_[index], visit);
+  }
+
+  // Call this before a context ends, while its events still exist.
   void finish_all();
 
-  // In the child of a fork, where the parent's events and threads mean nothing.
+  // Call this in the child of a fork, where the parent's events and threads mean nothing.
   void forget_all();
 
  private:
@@ -41,7 +54,7 @@ class MeterTable {
 
   Mutex assignment_mutex_;
   std::size_t assignments_ = 0;
-  // Changed only with the entry locked. Zero marks the end.
+  // A key changes only while its entry is locked. Zero marks the end.
   std::array<std::atomic<std::uintptr_t>, capacity> keys_{};
   std::array<Entry, capacity> entries_{};
 };

@@ -7,8 +7,8 @@
 
 namespace vnpu::limiter {
 
-// The places left in a run of kernels that has been paid for. Any thread may join, without a lock; the last
-// place, which ends the run, and all other calls belong to the thread that holds the stream's meter.
+// These are the places left in a run of kernels that has been paid for. Any thread may join without a lock.
+// The last place, which ends the run, and all other calls belong to the thread that holds the stream's meter.
 class OpenRun {
  public:
   [[nodiscard]] bool join() {
@@ -18,13 +18,11 @@ class OpenRun {
     return left_.compare_exchange_strong(left, left - 1, std::memory_order_relaxed);
   }
 
-  // A run that the host takes this long over is cut short: its kernels may have grown, with a wait after
-  // each.
+  // A run that outlasts its time is cut short, because its kernels may have grown, with a wait after each.
   [[nodiscard]] bool is_slow() const { return coarse_now() > deadline_.load(std::memory_order_relaxed); }
-  void restart_clock() { deadline_ = coarse_now() + 20 * millisecond; }
+  void allow_time(Nanos time) { deadline_.store(coarse_now() + time, std::memory_order_relaxed); }
 
-  [[nodiscard]] bool is_open() const { return left_ > 0; }
-  void offer(std::uint32_t places) { left_ = places; }
+  void offer(std::uint32_t places) { left_.store(places, std::memory_order_relaxed); }
   [[nodiscard]] std::uint32_t withdraw() { return left_.exchange(0); }
 
  private:

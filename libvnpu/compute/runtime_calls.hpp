@@ -6,10 +6,10 @@
 #include "abi/cann.hpp"
 #include "libvnpu/compute/clock.hpp"
 
-// All that the cap asks of CANN. None of it waits for the device.
+// This is all that the library asks of CANN. None of it waits for the device.
 namespace vnpu::limiter::runtime_calls {
 
-// The calling thread's device, as the program numbers it; nothing without a context.
+// Returns the calling thread's device, as the program numbers it, or nothing without a context.
 [[nodiscard]] std::optional<std::int32_t> current_device();
 [[nodiscard]] cann::Status physical_id_of(std::int32_t device, std::uint32_t& physical_id);
 

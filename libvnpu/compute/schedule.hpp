@@ -1,35 +1,62 @@
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <cstdint>
 #include <optional>
 
-#include "libvnpu/common/limits.hpp"
+#include "libvnpu/common/live_limits.hpp"
 #include "libvnpu/common/mutex.hpp"
 #include "libvnpu/common/shared_file.hpp"
 #include "libvnpu/compute/budget.hpp"
+#include "libvnpu/compute/chip_files.hpp"
+#include "libvnpu/compute/resumptions.hpp"
 
 namespace vnpu::limiter {
 
-// Finds the container's budget for each chip. Nothing is opened before the first call. Safe in any thread.
+// This is what a stream needs in order to use one chip within the container's limits.
+struct ChipAccess {
+  Budget budget;
+  Resumptions* resumptions = nullptr;
+  std::uint32_t account = 0;
+  ChipFiles* files = nullptr;  // This is null if the container has no slot on the chip.
+  bool graphs_may_wait = false;
+
+  [[nodiscard]] bool is_metered() const { return resumptions != nullptr; }
+};
+
+// This class finds the container's budget and slot for each chip. It opens nothing before the first call, and
+// any thread may use it.
 class Schedule {
  public:
-  explicit constexpr Schedule(SharedPaths paths) : paths_(paths) {}
+  // Returns nothing if the limits cannot be applied, after saying why.
+  [[nodiscard]] std::optional<ChipAccess> find_chip(std::uint32_t physical_id);
 
-  // Nothing if the cap cannot be applied, after saying why.
-  [[nodiscard]] std::optional<Budget> budget_of(std::uint32_t physical_id);
+  // The process has waited for a notify or updated a graph. So its graphs may hold waits for a peer or the
+  // host.
+  void note_that_graphs_may_wait() { graphs_may_wait_.store(true, std::memory_order_relaxed); }
 
   void before_fork() { mutex_.lock(); }
   void after_fork_in_parent() { mutex_.unlock(); }
   void after_fork_in_child();
 
  private:
-  [[nodiscard]] Fault open_budget(std::uint32_t physical_id, Budget& budget);
+  struct KnownChip {
+    std::uint32_t physical_id = 0;
+    LiveLimit limit;
+    ChipFiles files;
+  };
 
-  SharedPaths paths_;
+  [[nodiscard]] Fault know_chip(std::uint32_t physical_id, KnownChip*& chip);
+  [[nodiscard]] Fault open_access(std::uint32_t physical_id, ChipAccess& access);
+
   Mutex mutex_;
-  std::optional<Limits> limits_;
+  LiveLimits limits_;
   SharedFile file_;
+  std::atomic<bool> graphs_may_wait_ = false;
   bool fault_reported_ = false;
+  std::size_t chip_count_ = 0;
+  std::array<KnownChip, max_devices> chips_{};
 };
 
 }  // namespace vnpu::limiter

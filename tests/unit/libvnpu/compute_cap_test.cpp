@@ -115,7 +115,7 @@ TEST_P(CappedWorkload, GetsItsShareOfTheChip) {
     if (is_sanitized() && cap != 10) break;
     given_cap(cap);
     std::filesystem::remove(root + container_layout::schedule_file);
-    EXPECT_NEAR(Process(root).run([step = GetParam().step] { return share_of(step); }), cap, 5);
+    EXPECT_NEAR(Process(root).run([step = GetParam().step] { return share_of(step); }), cap, 4);
   }
 }
 
@@ -219,7 +219,10 @@ TEST_F(ComputeCap, NeitherRecordsNorWaitsWhileAGraphIsUpdated) {
     for (int index = 0; index < 20; ++index) launch_kernel(20 * millisecond);
     const Nanos start = limiter::now();
     cann::rtsStreamBeginTaskUpdate(streams.data(), nullptr);
-    for (int index = 0; index < 1000; ++index) launch_kernel(second);
+    // torch_npu launches from its queue's thread.
+    std::thread([] {
+      for (int index = 0; index < 1000; ++index) launch_kernel(second);
+    }).join();
     cann::rtsStreamEndTaskUpdate(streams.data());
     return limiter::now() - start;
   });
@@ -250,13 +253,36 @@ TEST_F(ComputeCap, ChargesWorkThatOutlastsItsContextByTheClock) {
   EXPECT_NEAR(static_cast<double>(wait), 3 * second, 200 * millisecond);
 }
 
-TEST_F(ComputeCap, LetsAModelBeBuiltOnABoundStream) {
-  const auto after = Process(root).run([] {
+TEST_F(ComputeCap, RemembersThatABoundStreamTakesNoEventUntilItIsUnbound) {
+  Process process(root);
+  const auto after = process.run([] {
     streams[0].is_bound_to_model = true;
-    for (int index = 0; index < 100; ++index) launch_kernel(second);
-    return std::array{fake::state().launches, fake::state().live_events};
+    for (int index = 0; index < 1000; ++index) launch_kernel(second);
+    return std::array{fake::state().launches, fake::state().failed_calls};
   });
-  EXPECT_THAT(after, testing::ElementsAre(100, 0));
+  EXPECT_THAT(after, testing::ElementsAre(1000, 1));
+  EXPECT_NEAR(process.run([] {
+    streams[0].is_bound_to_model = false;
+    spend_on_host(100 * millisecond);
+    return share_of([](int) { return launch_kernel(millisecond); });
+  }),
+              25, 2);
+}
+
+TEST_F(ComputeCap, DoesNotChargeAGraphForALaunchThatItWaitsForAndTheCapDelayed) {
+  const Nanos last_step = Process(root).run([] {
+    Nanos start = 0;
+    for (int step = 0; step < 20; ++step) {
+      start = limiter::now();
+      replay_graph(20 * millisecond);
+      const Nanos replayed_at = limiter::now();
+      launch_kernel(microsecond, &streams[1]);
+      fake::delay_stream(streams[0], limiter::now() - replayed_at);
+      synchronise();
+    }
+    return limiter::now() - start;
+  });
+  EXPECT_NEAR(static_cast<double>(last_step), 80 * millisecond, 4 * millisecond);
 }
 
 TEST_F(ComputeCap, GoesOnWhenTheDeviceWaitsForALaterLaunch) {
@@ -276,7 +302,7 @@ TEST_F(ComputeCap, IsSharedByProcessesAndOutlivesThem) {
     launch_kernel(microsecond);
     return limiter::now() - start;
   });
-  EXPECT_NEAR(static_cast<double>(wait), 4 * second - limiter::Budget::saving_window, millisecond);
+  EXPECT_NEAR(static_cast<double>(wait), 4 * second - limiter::Budget::saving_window * 3 / 4, millisecond);
 }
 
 TEST_F(ComputeCap, FollowsTheChipBehindTheProgramsOwnNumbering) {
@@ -343,7 +369,7 @@ TEST(Budget, CountsOverlappingStretchesOnceInAnyOrder) {
 TEST(Budget, RecoversFromADamagedDebt) {
   for (const Nanos damage : {INT64_MAX, INT64_MIN}) {
     limiter::Timeline timeline{.paid_until = damage};
-    EXPECT_EQ(limiter::Budget(timeline, 25).book(millisecond, 100 * second), 100 * second);
+    EXPECT_EQ(limiter::Budget(timeline, 25).book(millisecond, 100 * second, false), 100 * second);
   }
 }
 

@@ -24,6 +24,11 @@ void prepare_launch(Stream* stream, std::int64_t duration) {
   prepared_duration = duration;
 }
 
+void delay_stream(Stream& stream, std::int64_t delay) {
+  *stream.last_event = stream.idle_at += delay;
+  state().idle_at[0] = std::max(state().idle_at[0], stream.idle_at);
+}
+
 int run_prepared_launch(bool blocks) {
   if (blocks && state().while_blocked != nullptr) std::exchange(state().while_blocked, nullptr)();
   const std::lock_guard lock(device_mutex);
@@ -108,8 +113,9 @@ Status rtEventDestroy(Event event) {
 
 Status rtEventRecord(Event event, Stream stream) {
   const std::lock_guard lock(fake::device_mutex);
-  const fake::Stream& target = fake::stream_or_default(stream);
-  if (target.is_bound_to_model || target.is_placeholder) return not_supported;
+  fake::Stream& target = fake::stream_or_default(stream);
+  if (target.is_bound_to_model || target.is_placeholder) return ++state().failed_calls, not_supported;
+  target.last_event = static_cast<std::int64_t*>(event);
   ++(target.is_captured || target.is_being_updated ? state().records_during_capture : state().records);
   *static_cast<std::int64_t*>(event) = std::max(state().now += state().call_time, target.idle_at);
   return ok;

@@ -14,6 +14,7 @@ inline constexpr std::uint64_t chip_bytes = std::uint64_t{64} << 30;
 
 struct Stream {
   std::int64_t idle_at = 0;
+  std::int64_t* last_event = nullptr;
   bool is_captured = false;
   bool is_being_updated = false;
   bool is_bound_to_model = false;
@@ -53,6 +54,8 @@ State& state();
 // What the calling thread's next launch does, through whichever function it comes.
 void prepare_launch(Stream* stream, std::int64_t duration);
 int run_prepared_launch(bool blocks);
+// The latest work of the stream, and the event after it, turn out to end this much later.
+void delay_stream(Stream& stream, std::int64_t delay);
 #pragma GCC visibility pop
 
 int close_device();
