@@ -8,6 +8,7 @@
 . "$checkout/bench/bundles.sh"
 . "$checkout/bench/operator/rows.sh"
 . "$checkout/bench/start/slow_driver.sh"
+. "$checkout/bench/device-plugin/row.sh"
 
 shim=/usr/local/bin/vnpu-runtime
 state=/var/lib/vnpu-runtime

@@ -5,7 +5,7 @@
 #
 #   OTHER_RUNTIME   the path of another wrapper around runc, to measure beside ours
 #   --only ROW,...  of: state create large-spec life memory allocation system-calls idle usage leases crowd
-#                   slow-driver compute
+#                   slow-driver device-plugin compute
 #   --rounds N      for each timed row (default: 300; 500 for "life", which is noisy; 100 for "leases")
 #   --leases N      how many containers run during the rows "leases" and "crowd" (default: 500)
 #   --records N     how many records the row "usage" reads (default: 1000000)
@@ -19,8 +19,8 @@
 . "$checkout/scripts/lib/install.sh"
 . "$checkout/scripts/lib/last_release.sh"
 
-# In the order they run. "leases" leaves its containers to the end of the lab, and the last three have their own labs.
-all_rows=(state create large-spec life memory allocation system-calls idle usage leases crowd slow-driver compute)
+# In the order they run. "leases" leaves its containers to the end of the lab, and the last four have their own labs.
+all_rows=(state create large-spec life memory allocation system-calls idle usage leases crowd slow-driver device-plugin compute)
 only='' rounds='' leases=500 records=1000000 other='' as_json=false
 
 read_arguments() {
@@ -46,11 +46,11 @@ read_arguments() {
 is_chosen() { [[ -z $only || ,$only, == *",$1,"* ]]; }
 
 build() {
-  install_packages build lab test
+  install_packages build plugin lab test
   build_last_release
   export VNPU_BUILD=$checkout/build-bench
   say "building in $VNPU_BUILD"
-  configure_build "$VNPU_BUILD" -DVNPU_SELF_CONTAINED=ON -DVNPU_BUILD_BENCHMARKS=ON
+  configure_build "$VNPU_BUILD" -DVNPU_SELF_CONTAINED=ON -DVNPU_BUILD_BENCHMARKS=ON -DVNPU_DEVICE_PLUGIN=ON
   cmake --build "$VNPU_BUILD" --parallel "$(nproc)" >&2
 }
 
@@ -81,11 +81,12 @@ measure_compute() {
 measure() {
   local row rows=()
   for row in "${all_rows[@]}"; do
-    if [[ $row != compute && $row != crowd && $row != slow-driver ]] && is_chosen "$row"; then rows+=("$row"); fi
+    if [[ ! $row =~ ^(crowd|slow-driver|device-plugin|compute)$ ]] && is_chosen "$row"; then rows+=("$row"); fi
   done
   if ((${#rows[@]})); then measure_in_lab "${rows[@]}"; fi
   if is_chosen crowd; then chips=32 measure_in_lab crowd; fi
   if is_chosen slow-driver; then measure_in_lab slow-driver; fi
+  if is_chosen device-plugin; then chips=16 measure_in_lab device-plugin; fi
   if is_chosen compute; then measure_compute; fi
 }
 

@@ -70,7 +70,8 @@ without_repeats() {
 # The sources are then headers to it, and the filter has to name them.
 check_tidy() {
   local units filter='\.[ch]pp$'
-  configure_build "$build" -DVNPU_BUILD_TESTS=ON -DVNPU_SELF_CONTAINED=OFF -DCMAKE_CXX_COMPILER_LAUNCHER=
+  configure_build "$build" -DVNPU_BUILD_TESTS=ON -DVNPU_DEVICE_PLUGIN=ON -DVNPU_SELF_CONTAINED=OFF \
+    -DCMAKE_CXX_COMPILER_LAUNCHER=
   if ((${#paths[@]} && ${#targets[@]} == 0)); then filter=$(IFS='|' && echo "/(${paths[*]})"); fi
   mapfile -t units < <(translation_units | without_repeats)
   if ((${#units[@]} == 0)); then
@@ -97,7 +98,7 @@ for argument; do
 done
 if [[ " ${paths[*]} " == *" . "* ]]; then paths=(); fi
 
-install_packages build lint
+install_packages build plugin lint
 cd "$checkout" || exit
 failures=()
 if ((${#paths[@]} || ${#targets[@]} == 0)); then

@@ -19,7 +19,7 @@ passed=0 failed=0 skipped=0
 
 build() {
   say "building in $VNPU_BUILD"
-  configure_build "$VNPU_BUILD" -DVNPU_BUILD_TESTS=ON -DVNPU_WERROR=ON
+  configure_build "$VNPU_BUILD" -DVNPU_BUILD_TESTS=ON -DVNPU_DEVICE_PLUGIN=ON -DVNPU_WERROR=ON
   cmake --build "$VNPU_BUILD" --parallel "$(nproc)"
   if [[ " ${groups[*]} " == *" packaging "* ]]; then "$checkout/packaging/build.sh"; fi
 }
@@ -58,7 +58,7 @@ run_bats_files() { # file...
   ((skipped += skips, passed += $(count_reported '^ok ') - skips, failed += $(count_reported '^not ok '))) || true
 }
 
-groups=(build lab test)
+groups=(build plugin lab cluster test)
 files=("$checkout"/tests/e2e/*.bats)
 case $* in
 '' | --unstable) ;;

@@ -18,7 +18,7 @@ name=localhost/vnpu-runtime:$version
 from='' architectures=()
 
 # The scripts in node/ use only these of busybox's commands. The host's commands stand behind them in PATH.
-commands=(cat cmp cp dirname find grep head ln mkdir mktemp mount mv nsenter readlink rm sh sleep sync test touch unshare)
+commands=(cat cmp cp dirname find grep head ln mkdir mktemp mv nsenter readlink rm sh sleep sync test touch)
 
 stage_files() { # root programs-prefix busybox
   local command installed=$1/opt/vnpu-runtime

@@ -1,13 +1,15 @@
 #!/bin/bash
 # One Kubernetes node in the lab: containerd, etcd, API server, scheduler and kubelet.
 #
-#   kubernetes.sh up DIRECTORY        with the shipped runtime handler and RuntimeClass
-#   kubernetes.sh stock DIRECTORY     with the controller manager and no vnpu-runtime, and the chart's image loaded
-#   kubernetes.sh controllers         add the controller manager, for Deployments, DaemonSets and quotas
+#   kubernetes.sh up DIRECTORY          with the shipped runtime handler and RuntimeClass
+#   kubernetes.sh stock DIRECTORY       with the controller manager and no vnpu-runtime, and the chart's image loaded
+#   kubernetes.sh bare-node DIRECTORY   the same node with no cluster, after "containerd.sh up"
+#   kubernetes.sh controllers           add the controller manager, for Deployments, DaemonSets and quotas
 #   kubernetes.sh restart-kubelet
-#   kubernetes.sh reboot              stop kubelet, end every container, reboot the simulated driver, start kubelet
+#   kubernetes.sh reboot                stop kubelet, end every container, reboot the simulated driver, start kubelet
 #
 # DIRECTORY holds etcd, kube-apiserver, kube-scheduler, kube-controller-manager, kubelet, kubectl and helm.
+# STATUS_PERIOD, set inside the lab, is how often kubelet publishes the node's status (default: 1s).
 # shellcheck source-path=SCRIPTDIR
 . "$(dirname "$0")/common.sh"
 state=/var/lib/kubernetes
@@ -64,7 +66,7 @@ evictionHard: {memory.available: "0%", nodefs.available: "0%", imagefs.available
 imageGCHighThresholdPercent: 100
 localStorageCapacityIsolation: false
 makeIPTablesUtilChains: false
-nodeStatusUpdateFrequency: 1s
+nodeStatusUpdateFrequency: ${STATUS_PERIOD:-1s}
 featureGates: {KubeletCrashLoopBackOffMax: true}
 crashLoopBackOff: {maxContainerRestartPeriod: 1s}
 YAML
@@ -90,9 +92,13 @@ start_kubelet() {
     --config $state/kubelet.yaml --kubeconfig "$KUBECONFIG" --node-ip $address --volume-plugin-dir $state/volumes
 }
 
-start_cluster() { # directory
+link_programs() { # directory
   ln -sfn "$1" $programs
   ln -sf "$1"/{kubectl,helm} /usr/local/bin/
+}
+
+start_cluster() { # directory
+  link_programs "$1"
   mkdir -p $state
   ip address replace $address/32 dev lo
   write_credentials
@@ -174,6 +180,11 @@ stock:2)
   add_systemctl
   start_kubelet
   wait_for_node
+  ;;
+bare-node:2)
+  link_programs "$2"
+  move_product_into_image
+  add_systemctl
   ;;
 controllers:1) start_controllers ;;
 restart-kubelet:1)

@@ -32,6 +32,13 @@ export VNPU_BUILD=${VNPU_BUILD:-$CHECKOUT/build}
   prints 'usage usage usage usage crowd crowd crowd crowd' jq -rs 'map(select(.value > 0).row) | join(" ")' "$BATS_TEST_TMPDIR/figures"
 }
 
+@test "the device plugin's benchmark times Allocate and weighs the plugin" {
+  require "$VNPU_BUILD/bin/vnpu-device-plugin"
+  "$CHECKOUT/bench/run.sh" --json --rounds 2 --leases 2 --only device-plugin >"$BATS_TEST_TMPDIR/figures" 3>&- ||
+    assert_equal $? 3
+  prints 'ms ms MiB' jq -rs 'map(select(.value > 0) | .unit) | join(" ")' "$BATS_TEST_TMPDIR/figures"
+}
+
 @test "an unknown row is refused with the list of rows" {
   run "$CHECKOUT/bench/run.sh" --only stat
   assert_failure_with "there is no row 'stat'" 'state create'

@@ -14,17 +14,17 @@ setup_file() {
   find "$PWD" -type f -exec sh -c 'readelf -h "$1" >/dev/null 2>&1' sh {} \; -print >elf-files
 }
 
-is_static() { [[ $1 == */bin/vnpu-runtime || $1 == */bin/vnpu-hook ]]; }
+is_static() { [[ $1 == */bin/vnpu-runtime || $1 == */bin/vnpu-hook || $1 == */bin/vnpu-device-plugin ]]; }
 
 for_each_elf_file() { # check
   local file
-  assert_equal "$(grep -cE '/(vnpu-runtime|vnpu-hook|vnpuctl|vnpu-sim|libvnpu.so)$' "$BATS_FILE_TMPDIR/elf-files")" 20
+  assert_equal "$(grep -cE '/(vnpu-runtime|vnpu-hook|vnpuctl|vnpu-sim|vnpu-device-plugin|libvnpu.so)$' "$BATS_FILE_TMPDIR/elf-files")" 24
   while read -r file; do "$1" "$file" || fail "in $file"; done <"$BATS_FILE_TMPDIR/elf-files"
 }
 
-@test "there are eight packages, and their checksums hold" {
+@test "there are twelve packages, and their checksums hold" {
   cd "$DIST"
-  assert_equal "$(sha256sum --check --strict SHA256SUMS | grep -c ': OK$')" 8
+  assert_equal "$(sha256sum --check --strict SHA256SUMS | grep -c ': OK$')" 12
 }
 
 @test "each file is for its package's processor and needs nothing newer than CentOS 7 has" {
@@ -81,6 +81,15 @@ for_each_elf_file() { # check
   prints /etc/vnpu-runtime/config.json rpm -qcp "$(rpm_file vnpu-runtime)"
 }
 
+@test "the device plugin is a package of its own, with its unit" {
+  local listing
+  for listing in "$(dpkg-deb --contents "$(deb vnpu-device-plugin)")" "$(rpm -qlp "$(rpm_file vnpu-device-plugin)")"; do
+    assert_contains "$listing" /usr/bin/vnpu-device-plugin /lib/systemd/system/vnpu-device-plugin.service THIRD_PARTY_LICENSES
+  done
+  prints_part 'grpc (= ' dpkg-deb --field "$(deb vnpu-device-plugin)" Built-Using
+  refute grep -E 'vnpu-device-plugin' <(dpkg-deb --contents "$(deb vnpu-runtime)" && rpm -qlp "$(rpm_file vnpu-runtime)")
+}
+
 @test "the runtime does not need the simulator, which does not pose as a driver" {
   refute grep sim <(dpkg-deb --field "$(deb vnpu-runtime)" Depends Recommends && rpm -qRp "$(rpm_file vnpu-runtime)")
   refute grep '\.so' <(rpm -qp --provides "$(rpm_file vnpu-runtime-simulator)")
@@ -94,5 +103,5 @@ for_each_elf_file() { # check
 @test "rpmlint finds no error" {
   require rpmlint
   run rpmlint --rpmlintrc "$CHECKOUT/packaging/rpm/vnpu-runtime.rpmlintrc" "$DIST"/*.rpm
-  assert_output_has '4 packages and 0 specfiles checked; 0 errors'
+  assert_output_has '6 packages and 0 specfiles checked; 0 errors'
 }

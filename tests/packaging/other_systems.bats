@@ -24,12 +24,13 @@ in_debian_11() { # script
   require root debootstrap
   run in_debian_11 'dpkg --install /tmp/*.deb
     vnpuctl --version
+    vnpu-device-plugin --version
     vnpuctl configure docker
     printf "#!/bin/sh\necho handed over: \$*\n" >/usr/sbin/runc; chmod +x /usr/sbin/runc
     vnpu-runtime state demo
     vnpu-hook 2>&1 | grep prestart
     LD_PRELOAD=/usr/lib/vnpu-runtime/libvnpu.so grep -q libvnpu /proc/self/maps
-    dpkg --purge vnpu-runtime vnpu-runtime-simulator
+    dpkg --purge vnpu-device-plugin vnpu-runtime vnpu-runtime-simulator
     test ! -e /etc/docker/daemon.json -a ! -e /usr/bin/vnpu-runtime'
   assert_success
   assert_output_has "handed over: state demo"

@@ -34,6 +34,7 @@ edit_engine() { # option...
 
 restart_engine_if_due() { # option...
   [ -e "$restart_due" ] || return 0
-  configure_engine --restart "$@"
+  configure_engine --restart "$@" >/dev/null
+  say "restarted $VNPU_ENGINE"
   rm "$restart_due"
 }

@@ -42,16 +42,11 @@ has_own_config() {
   [ -e "$config" ] && ! chart_wrote_config && ! cmp -s "$config" "$runtime/share/vnpu-runtime/config.json"
 }
 
-# The programs that will read the new file try it first, in a mount namespace where it stands in for the real one.
-check_config() { # directory
-  mkdir -p "${config%/*}"
-  reader=$runtime/bin/vnpuctl
-  if [ "$runtime" = "$prefix" ]; then reader=$IMAGE_ROOT$reader; fi
-  # shellcheck disable=SC2016
-  problem=$(unshare -m sh -c 'mount --bind "$1" "$2" && exec "$3" gc --dry-run' sh "$1" "${config%/*}" "$reader" 2>&1) ||
-    case $problem in
-    *"$config"*) die "$runtime/bin/vnpuctl refuses the chart's values, so nothing was changed: $problem" ;;
-    esac
+# The release that brought pools and the device plugin's answers also brought "vnpuctl cordon".
+check_own_runtime() {
+  "$runtime/bin/vnpuctl" --help | grep -q cordon ||
+    die "the vnpu-runtime in $runtime is too old for the device plugin, so nothing was changed; upgrade or remove it"
+  say "this node keeps the vnpu-runtime that it has in $runtime"
 }
 
 # Leaves the new configuration in the directory, unless the node keeps its own.
@@ -66,7 +61,8 @@ prepare_config() { # directory
     esac
   fi
   printf '%s\n' "$config_mark" "${VNPU_CONFIG:?}" >"$1/config.json"
-  check_config "$1"
+  "$IMAGE_ROOT$prefix/bin/vnpu-device-plugin" --check-config "$1/config.json" ||
+    die "the chart's values are refused, so nothing was changed; correct them with 'helm upgrade'"
 }
 
 write_config() { # directory
@@ -88,7 +84,7 @@ set_up_engine() {
 }
 
 runtime=$(runtime_prefix)
-[ "$runtime" = "$prefix" ] || say "this node keeps the vnpu-runtime that it has in $runtime"
+[ "$runtime" = "$prefix" ] || check_own_runtime
 staged=$(mktemp -d /run/vnpu-runtime-config.XXXXXX)
 trap 'rm -r "$staged"' EXIT
 prepare_config "$staged"

@@ -3,7 +3,7 @@
 
 kubernetes_up() {
   require kubernetes containerd ctr openssl
-  lab_script kubernetes up "$kubernetes_prefix/bin"
+  lab STATUS_PERIOD="${STATUS_PERIOD:-}" "$CHECKOUT/scripts/lab/kubernetes.sh" up "$kubernetes_prefix/bin"
 }
 
 kubectl() { lab kubectl "$@"; }
@@ -24,15 +24,19 @@ node_offers() { # resource...
 #   env({NAME: VALUE})   adds variables to a container
 #   model(FILTER)        edits the container "model"
 #   wants(RESOURCE; N)   makes a container ask a device plugin for devices
-start_pod() { # name [jq-filter]
+#   gib(N)               makes a container ask vnpu-device-plugin for a share
+start_pod() { pod_manifest "$@" | kubectl create --validate=false -f - >/dev/null; } # name [jq-filter]
+
+pod_manifest() { # name [jq-filter]
   jq -n --arg name "$1" --arg image "$IMAGE" '
     def container($name): {name: $name, image: $image};
     def env($variables): .env += ($variables | to_entries | map({name: .key, value}));
     def model(edit): .spec.containers[0] |= edit;
     def wants($resource; $count): .resources.limits[$resource] = $count;
+    def gib($count): wants("vnpu.ascend/memory-gib"; $count);
     {apiVersion: "v1", kind: "Pod", metadata: {name: $name},
      spec: {runtimeClassName: "ascend", restartPolicy: "Never", containers: [container("model")]}}
-    | '"${2:-.}" | kubectl create --validate=false -f - >/dev/null
+    | '"${2:-.}"
 }
 
 pod_status() { kubectl get pod "$1" -o json | jq -rc ".status | $2"; } # name jq-filter
@@ -52,3 +56,34 @@ assert_start_refused() { # name part...
 }
 
 delete_pods() { kubectl delete pods --all --grace-period=1 --timeout=120s >/dev/null; }
+
+# A cluster as it is before the Helm chart: controllers, the simulated driver and no vnpu-runtime.
+stock_cluster_up() {
+  require kubernetes containerd ctr openssl "${VNPU_BUILD:-$CHECKOUT/build}/bin/vnpu-device-plugin"
+  lab_script kubernetes stock "$kubernetes_prefix/bin"
+}
+
+helm() { lab helm "$@"; }
+
+allocatable() { # resource without vnpu.ascend/
+  kubectl get node node1 -o json | jq -r --arg name "vnpu.ascend/$1" '.status.allocatable[$name] // "none"'
+}
+
+# A Deployment whose pods are those of start_pod, with the label app=NAME.
+start_deployment() { # name replicas [jq-filter]
+  pod_manifest "$1" "${3:-.}" | jq --argjson replicas "$2" '{app: .metadata.name} as $labels |
+    {apiVersion: "apps/v1", kind: "Deployment", metadata, spec: {$replicas, selector: {matchLabels: $labels},
+      template: {metadata: {$labels}, spec: (.spec | del(.restartPolicy))}}}' |
+    kubectl create --validate=false -f - >/dev/null
+}
+
+count_pods() { # phase [kubectl-option...]
+  kubectl get pods -o json --field-selector "status.phase=$1" "${@:2}" | jq '.items | length'
+}
+
+assert_unschedulable() { # pod
+  prints_part 'Insufficient vnpu.ascend/' pod_status "$1" '.conditions[]? | select(.type == "PodScheduled") | .message'
+}
+
+# The chip and the GiB of each running share, in order, such as "0:8 0:40 1:16".
+shares() { leases '.devices[] | select(.memory_limit > 0) | "\(.id):\(.memory_limit / 1073741824)"' | sort -V | xargs; }
