@@ -122,14 +122,15 @@ pause_ten_times() { # pid
   done
 }
 
-# The simulator's account has no history, so this takes the chip's idle time over ten changes.
+# The simulator's account has no history, so this takes the idle time that ten changes add.
 measure_settling() {
-  local idle_ms='{value: ((100 - add) * 2)}'
+  local idle_ms
   start_job staying 0 50us WEIGHT=100
   p99_of 'kernel=50us kernels=1 pause=100ms requests=20' WEIGHT=100 >/run/bench/p99
   figure '50us beside 50us' "a newcomer's longest wait, ms" at_most 10 '{value: .}' </run/bench/p99
   start_job changing 0 50us WEIGHT=100
   await_work
+  idle_ms="{value: ([($(shares_during sleep 2 | jq add) - add) * 2, 0] | max)}"
   shares_during pause_ten_times "$(runc state changing | jq .pid)" |
     figure '50us beside 50us' 'chip idle for each pause, ms' at_most 10 "$idle_ms"
   remove_containers

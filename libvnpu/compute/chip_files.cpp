@@ -73,7 +73,7 @@ Fault ChipFiles::open(std::uint32_t device) {
   return Fault::none;
 }
 
-void ChipFiles::take_survey(Survey& survey) {
+void ChipFiles::take_survey(Survey& survey, bool is_quiet) {
   survey.time = now();
   survey.self =
       standing_of(own_slot_, policy_->members[own_slot_].terms, copy_of(own_page_->presence), survey.time);
@@ -83,8 +83,10 @@ void ChipFiles::take_survey(Survey& survey) {
     const std::int64_t terms = policy_->members[slot].terms;
     if (terms == 0 || slot == own_slot_) continue;
     PresenceCopy copy{};
-    if (!read_page(slot, 0, &copy, sizeof copy)) copy.format = 0;
-    if (copy.format != sharing_v1::page_magic) forget_descriptor_if_lost(slot);
+    if (!is_quiet || terms >> sharing_v1::priority_shift > static_cast<int>(survey.self.priority)) {
+      if (!read_page(slot, 0, &copy, sizeof copy)) copy.format = 0;
+      if (copy.format != sharing_v1::page_magic) forget_descriptor_if_lost(slot);
+    }
     survey.storage[survey.neighbour_count++] = standing_of(slot, terms, copy, survey.time);
   }
 }

@@ -24,7 +24,8 @@ class ChipFiles {
   [[nodiscard]] bool is_open() const { return own_page_ != nullptr; }
   [[nodiscard]] OwnPage& own_page() const { return *own_page_; }
 
-  void take_survey(Survey& survey);
+  // On a quiet chip, only the pages of higher priorities are read, and the other neighbours count as idle.
+  void take_survey(Survey& survey, bool is_quiet);
   // Returns the device time that the surveyed neighbours took within the interval.
   [[nodiscard]] Nanos neighbours_work_within(const Survey& survey, Interval interval);
   // Returns early when the neighbour announces a change.

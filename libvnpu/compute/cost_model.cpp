@@ -14,6 +14,9 @@ constexpr Nanos prompt_launch = 50 * microsecond;
 // Below this, the events would take a noticeable part of the time that they measure.
 constexpr Nanos briefest_run = 400 * microsecond;
 
+// Two turns overlap by up to this much on purpose, which is no error of a prediction.
+constexpr Nanos handover_overlap = 200 * microsecond;
+
 // A stream that has not been timed alone for this long asks for solitude, for a few batches.
 constexpr Nanos lesson_lifetime = 500 * millisecond;
 constexpr std::uint32_t most_tries_for_solitude = 8;
@@ -90,7 +93,8 @@ Cost CostModel::measure(const Batch& batch, Interval interval, const Delays& del
   if (!is_guessed) note_lesson(is_clean, interval.end);
   if (!is_guessed && batch.expected > 0 && (batch.kind != Batch::Kind::sample || elapsed > briefest_run)) {
     cost_error_ += (std::abs(busy - batch.expected) - cost_error_) / 8;
-    end_error_ += (std::min(std::abs(elapsed - batch.expected), 4 * millisecond) - end_error_) / 8;
+    const Nanos miss = std::abs(elapsed - batch.expected) - handover_overlap;
+    end_error_ += (std::clamp(miss, Nanos{0}, 4 * millisecond) - end_error_) / 8;
   }
   const bool has_peers = delays.graphs_may_wait || delays.own.other_chip > 0;
   const Nanos unbroken = busy == elapsed || batch.kind == Batch::Kind::graph ? busy : std::min(busy, certain);

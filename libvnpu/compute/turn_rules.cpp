@@ -9,8 +9,6 @@ namespace {
 constexpr Nanos longest_claim = 60 * second;
 constexpr Nanos longest_grace = 2 * millisecond;
 
-// The next container wakes this long before the chip is free, which is about what waking takes.
-constexpr Nanos handover_lead = 120 * microsecond;
 // Containers that are not next in line look this much later, which leaves the processor to the one that is.
 constexpr Nanos bystander_delay = 400 * microsecond;
 // Two busy containers have one turn each in about twice this time.
@@ -50,21 +48,18 @@ std::int64_t lead_of(std::uint64_t one, std::uint64_t other) {
 // These facts about the container's own priority class serve every comparison of one verdict.
 struct Contest {
   bool holds_turn = false;
-  std::int64_t allowed_lead = 0;
+  Nanos handover_lead = 0;
   Nanos chip_busy_until = 0;
 };
 
-Contest describe_contest(const Survey& survey) {
-  int weights = survey.self.weight;
+Contest describe_contest(const Survey& survey, Nanos handover_lead) {
   Nanos chip_busy_until = survey.time;
   for (const Standing& other : survey.neighbours()) {
     if (other.priority != survey.self.priority || contends_until(other) <= survey.time) continue;
-    weights += other.weight;
     chip_busy_until = std::max(chip_busy_until, other.busy_until);
   }
-  return {.holds_turn = holds_turn(survey),
-          .allowed_lead = static_cast<std::int64_t>(virtual_cost(turn_length, weights)),
-          .chip_busy_until = chip_busy_until};
+  return {
+      .holds_turn = holds_turn(survey), .handover_lead = handover_lead, .chip_busy_until = chip_busy_until};
 }
 
 // Tells whether a neighbour of the same priority that wants the chip comes first.
@@ -77,7 +72,8 @@ bool comes_first(const Standing& other, const Survey& survey, const Contest& con
     if (waits_for_solitude) return true;
     if (tolerates(other, self) && !waits) return false;
   }
-  const std::int64_t allowed = contest.holds_turn || can_overlap(self, other) ? contest.allowed_lead : 0;
+  const Nanos turn = contest.holds_turn || can_overlap(self, other) ? turn_length : 0;
+  const auto allowed = static_cast<std::int64_t>(virtual_cost(turn, self.weight + other.weight));
   const std::int64_t lead = lead_of(self.virtual_time, other.virtual_time);
   return lead > allowed || (lead == allowed && other.slot < self.slot);
 }
@@ -90,11 +86,11 @@ Nanos in_the_way_until(const Standing& other, const Survey& survey, const Contes
   if (comes_first(other, survey, contest)) {
     if (is_waiting(other, survey.time))
       return std::min(other.waiting_until, contest.chip_busy_until + bystander_delay);
-    const Nanos handover = other.busy_until - handover_lead;
+    const Nanos handover = other.busy_until - contest.handover_lead;
     return handover > survey.time ? handover : other.active_until;
   }
   if (self.wants_solitude || other.wants_solitude) return other.busy_until;
-  return contest.holds_turn || can_overlap(self, other) ? 0 : other.busy_until - handover_lead;
+  return contest.holds_turn || can_overlap(self, other) ? 0 : other.busy_until - contest.handover_lead;
 }
 
 }  // namespace
@@ -136,8 +132,8 @@ bool holds_turn(const Survey& survey) {
          });
 }
 
-Verdict judge_turn(const Survey& survey) {
-  const Contest contest = describe_contest(survey);
+Verdict judge_turn(const Survey& survey, Nanos handover_lead) {
+  const Contest contest = describe_contest(survey, handover_lead);
   Verdict verdict{.look_again_at = survey.time};
   for (const Standing& other : survey.neighbours()) {
     const Nanos until = in_the_way_until(other, survey, contest);

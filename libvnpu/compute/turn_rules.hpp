@@ -55,7 +55,8 @@ struct Verdict {
 // A waiting container looks again at least this often.
 inline constexpr Nanos longest_nap = 5 * millisecond;
 
-[[nodiscard]] Verdict judge_turn(const Survey& survey);
+// The next container sets out `handover_lead` before the chip is free, because waking up takes time.
+[[nodiscard]] Verdict judge_turn(const Survey& survey, Nanos handover_lead);
 [[nodiscard]] bool holds_turn(const Survey& survey);
 // Tells whether a neighbour has wanted the chip lately.
 [[nodiscard]] bool is_contested(const Survey& survey);

@@ -13,6 +13,12 @@ constexpr Nanos noticeable_time = 100 * microsecond;
 // A neighbour can wake us as often as it likes, so two looks are at least this far apart.
 constexpr Nanos shortest_nap = 20 * microsecond;
 
+// A thread that has woken needs about this long to get a kernel onto the chip.
+constexpr Nanos launch_delay = 60 * microsecond;
+constexpr Nanos longest_oversleep = 400 * microsecond;
+// On a quiet chip, one look at the neighbours serves for this long.
+constexpr Nanos quiet_time = 200 * microsecond;
+
 void publish(sharing_v1::MappedWord& word, Nanos value) { word.store(value, std::memory_order_release); }
 
 }  // namespace
@@ -24,7 +30,9 @@ TurnTaker::TurnTaker(ChipFiles& files) : files_(&files) {
 
 void TurnTaker::look(Survey& survey) {
   if (!has_slot()) return;
-  files_->take_survey(survey);
+  const bool is_quiet = now() < quiet_until_;
+  files_->take_survey(survey, is_quiet);
+  if (!is_quiet && !is_contested(survey)) quiet_until_ = survey.time + quiet_time;
   has_neighbours_ = !survey.neighbours().empty();
 }
 
@@ -49,7 +57,7 @@ bool TurnTaker::ask_for_turn(Survey& survey, const Batch& batch, bool wants_soli
   publish(presence.wants_solitude, static_cast<Nanos>(self.wants_solitude = wants_solitude));
   publish(presence.burst, rhythm_.burst());
 
-  const Verdict verdict = judge_turn(survey);
+  const Verdict verdict = judge_turn(survey, usual_oversleep_ + launch_delay);
   if (verdict.obstacle == nullptr && waiting_since_ == 0) return true;
   const bool begins_to_wait = waiting_since_ == 0;
   if (begins_to_wait) waiting_since_ = survey.time;
@@ -61,9 +69,18 @@ bool TurnTaker::ask_for_turn(Survey& survey, const Batch& batch, bool wants_soli
   // A neighbour may be asleep because it expects this container to launch more.
   if (begins_to_wait) announce_change();
   files_->sleep_on(*verdict.obstacle, wake_at);
-  if (!begins_to_wait && now() < std::min(survey.time + shortest_nap, wake_at))
+  const Nanos woke_at = now();
+  if (woke_at >= wake_at) note_oversleep(woke_at - wake_at);
+  if (!begins_to_wait && woke_at < std::min(survey.time + shortest_nap, wake_at))
     sleep_until(survey.time + shortest_nap);
   return false;
+}
+
+// Small steps towards each value follow the median, which a rare long delay does not move.
+void TurnTaker::note_oversleep(Nanos oversleep) {
+  constexpr Nanos step = 8 * microsecond;
+  usual_oversleep_ =
+      std::clamp(oversleep, usual_oversleep_ - step, std::min(usual_oversleep_ + step, longest_oversleep));
 }
 
 // Time during which the container has work on the chip is no wait, and its threads' waits count once.

@@ -48,6 +48,7 @@ class TurnTaker {
  private:
   [[nodiscard]] ChipFiles::OwnPage& page() const { return files_->own_page(); }
   void announce_change();
+  void note_oversleep(Nanos oversleep);
   // Returns how much longer the container's guaranteed share lets it wait.
   [[nodiscard]] Nanos count_wait(const Survey& survey);
   void earn_wait(const Survey& survey, Nanos work);
@@ -59,6 +60,9 @@ class TurnTaker {
   Nanos claimed_until_ = 0;
   Nanos last_closed_at_ = 0;
   Nanos waiting_since_ = 0;  // This is zero unless the stream waits for its turn.
+  Nanos usual_oversleep_ = 0;
+  Nanos quiet_until_ =
+      0;  // No neighbour has wanted the chip lately, and that need not be checked before this time.
   bool has_neighbours_ = false;
 };
 
