@@ -75,6 +75,8 @@ sim_library(sim_acl_rt_92 acl_rt /cann-9.2 SOURCES ${acl} NEEDS sim_runtime_92)
 sim_library(sim_ascendcl_92 ascendcl /cann-9.2 SOURCES ${acl} NEEDS sim_runtime_92)
 
 foreach(release 85 92)
+  string(REGEX REPLACE "(.)$" ".\\1" version ${release})
+  sim_library(sim_opapi_${release} opapi /cann-${version} SOURCES cann/operators.cpp NEEDS sim_ascendcl_${release})
   target_compile_definitions(sim_runtime_${release} PRIVATE CANN_RELEASE=${release})
   target_link_options(sim_runtime_${release} PRIVATE LINKER:-Bsymbolic)
 endforeach()

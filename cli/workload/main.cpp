@@ -6,6 +6,8 @@
 #include <cstdio>
 
 #include "abi/cann.hpp"
+#include "cli/workload/cann_call.hpp"
+#include "cli/workload/kernel_loop.hpp"
 #include "cli/workload/protocol.hpp"
 #include "cli/workload/shown_totals.hpp"
 #include "core/base/error.hpp"
@@ -14,14 +16,6 @@
 
 namespace vnpu::workload {
 namespace {
-
-// Older releases lack some functions, and DVPP's are in a library of their own.
-template <class Function, class... Arguments>
-cann::Status call(const char* name, Arguments... arguments) {
-  auto* function = reinterpret_cast<Function*>(::dlsym(RTLD_DEFAULT, name));
-  return function == nullptr ? cann::not_supported : function(arguments...);
-}
-#define VNPU_CALL(name, ...) call<decltype(cann::name)>(#name, __VA_ARGS__)
 
 cann::Status take(Step step) {
   void* block = nullptr;
@@ -42,6 +36,8 @@ cann::Status take(Step step) {
       return VNPU_CALL(aclrtMallocPhysical, &block, block_bytes, &pages, 0U);
     case Step::reset:
       return then_open(VNPU_CALL(aclrtResetDevice, 0));
+    case Step::warm_up:
+    case Step::compute:
     case Step::npu_smi:
     case Step::dcmi_by_handle:
       return cann::ok;
@@ -56,8 +52,17 @@ void load(const std::string& library) {
 }
 
 void serve(int channel, const std::string& library) {
+  KernelLoop kernels;
   for (Step step{}; ::read(channel, &step, sizeof step) == sizeof step;) {
     if (step == Step::open) load(library);
+    if (step == Step::warm_up || step == Step::compute) {
+      const auto [status, launches, microseconds] =
+          kernels.run_for(std::chrono::milliseconds(step == Step::compute ? 1000 : 100));
+      write_all(channel,
+                fmt::format("{} {} {}\n", static_cast<std::uint32_t>(status), launches, microseconds),
+                "the answer");
+      continue;
+    }
     const cann::Status status = take(step);
     std::size_t free = 0;
     std::size_t total = 0;

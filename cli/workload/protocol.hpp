@@ -20,6 +20,10 @@ enum class Step : char {
   // These two answer with the total that a monitoring tool shows for device 0, in place of CANN's.
   npu_smi = 's',
   dcmi_by_handle = 'h',
+  // These two launch kernels for a tenth of a second and for a second. They answer "STATUS LAUNCHES
+  // MICROSECONDS".
+  warm_up = 'w',
+  compute = 'c',
 };
 
 }  // namespace vnpu::workload

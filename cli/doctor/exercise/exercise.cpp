@@ -137,9 +137,12 @@ Report exercise_driver(int chip, const std::string& cann) {
   report.attempt("slices.failed", [&] { exercise_slices(host.config, idle.chip, report); });
   if (cann_library) {
     report.attempt("memory.failed", [&] { exercise_memory(host, chips, *cann_library, report); });
+    report.attempt("compute.failed",
+                   [&] { exercise_compute(host, chips, idle.state.shared, *cann_library, report); });
   } else {
     report.note("memory.skipped",
-                "memory limits were not tried: no CANN that only root can change lies beside the driver",
+                "memory limits and compute sharing were not tried: no CANN that only root can change lies "
+                "beside the driver",
                 "install Huawei's CANN, or name one that you trust to run as root with --cann");
   }
   return report;

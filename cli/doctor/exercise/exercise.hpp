@@ -33,6 +33,8 @@ void expect(Report& report, const char* check, bool held, const std::string& exp
 void exercise_sharing(const HostHandles& host, const std::vector<int>& chips, bool shared, Report& report);
 void exercise_memory(const HostHandles& host, const std::vector<int>& chips, const std::string& cann_library,
                      Report& report);
+void exercise_compute(const HostHandles& host, const std::vector<int>& chips, bool shared,
+                      const std::string& cann_library, Report& report);
 void exercise_slices(const Config& config, const Chip& chip, Report& report);
 
 }  // namespace vnpu::doctor

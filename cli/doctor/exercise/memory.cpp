@@ -24,9 +24,8 @@ std::optional<std::uint64_t> drivers_count(const HostHandles& host, int chip, in
 
 class MemoryTrial {
  public:
-  MemoryTrial(const HostHandles& host, const std::vector<int>& chips, const std::string& cann_library,
-              Report& report)
-      : host_(host), chip_(chips.front()), report_(report), workload_(host, chips, cann_library) {}
+  MemoryTrial(const HostHandles& host, const Lease& lease, const std::string& cann_library, Report& report)
+      : host_(host), chip_(lease.devices.front().id), report_(report), workload_(host, lease, cann_library) {}
 
   [[nodiscard]] int pid() const { return workload_.pid(); }
 
@@ -129,7 +128,9 @@ void exercise_memory(const HostHandles& host, const std::vector<int>& chips, con
   report.note("memory.cann", "using " + cann_library);
   int pid = 0;
   {
-    MemoryTrial trial(host, chips, cann_library, report);
+    Lease limited = reservation.lease();
+    for (GrantedDevice& device : limited.devices) device = {.id = device.id, .memory_limit = limit_bytes};
+    MemoryTrial trial(host, limited, cann_library, report);
     pid = trial.pid();
     trial.run();
   }

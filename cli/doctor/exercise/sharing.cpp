@@ -1,32 +1,10 @@
 #include "cli/doctor/exercise/exercise.hpp"
 #include "cli/doctor/exercise/guest.hpp"
+#include "cli/doctor/exercise/share_mode.hpp"
 #include "core/base/text.hpp"
-#include "core/base/waiting.hpp"
-#include "core/driver/child_driver.hpp"
 
 namespace vnpu::doctor {
 namespace {
-
-// The driver lets go of a chip shortly after a container has ended.
-bool set_mode_when_idle(Driver& driver, int chip, bool shared, std::string& refusal) {
-  return wait_until(std::chrono::seconds(5), [&] {
-    try {
-      if (driver.inventory().state_of(chip).shared != shared) driver.set_share_mode(chip, shared);
-      return true;
-    } catch (const Error& error) {
-      refusal = error.what_and_cause();
-      return false;
-    }
-  });
-}
-
-// Runs in a helper, which outlives us if we are killed.
-void restore_mode_at_the_end(const Config& config, int chip, bool shared) {
-  Child::await_dismissal();
-  ChildDriver driver(config.driver_prefix, config.driver_timeout);
-  std::string refusal;
-  Child::say(set_mode_when_idle(driver, chip, shared, refusal) ? "" : refusal);
-}
 
 void try_unshared(const HostHandles& host, const std::vector<int>& chips, Report& report) {
   std::string own_chips_from_zero = "saw";
@@ -59,22 +37,17 @@ void try_shared(const HostHandles& host, const std::vector<int>& chips, Report& 
 
 void exercise_sharing(const HostHandles& host, const std::vector<int>& chips, bool shared, Report& report) {
   const Reservation reservation(host, chips);
-  const int chip = chips.front();
-  Child restorer([&] { restore_mode_at_the_end(host.config, chip, shared); });
-  for (const bool mode : {false, true}) {
-    std::string refusal;
-    if (set_mode_when_idle(host.driver, chip, mode, refusal)) {
-      mode ? try_shared(host, chips, report) : try_unshared(host, chips, report);
+  BorrowedShareMode mode(host, chips.front(), shared);
+  for (const bool shares : {false, true}) {
+    if (const auto refusal = mode.set(shares)) {
+      report.warning("sharing.mode", *refusal, "share mode needs driver 25.5 or later, on bare metal");
+    } else if (shares) {
+      try_shared(host, chips, report);
     } else {
-      report.warning("sharing.mode", refusal, "share mode needs driver 25.5 or later, on bare metal");
+      try_unshared(host, chips, report);
     }
   }
-  restorer.dismiss();
-  const std::string failure = restorer.read_line(host.config.driver_timeout * 3).value_or("no answer");
-  if (failure.empty())
-    return report.ok("sharing.restored", fmt::format("share mode is {} again", shared ? "on" : "off"));
-  report.problem("sharing.restored", failure,
-                 fmt::format("sudo vnpuctl share {} {}", shared ? "on" : "off", chip));
+  mode.restore("sharing.restored", report);
 }
 
 }  // namespace vnpu::doctor

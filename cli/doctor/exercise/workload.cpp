@@ -14,6 +14,7 @@
 #include "core/base/text.hpp"
 #include "core/driver/driver_install.hpp"
 #include "core/plan/limiter.hpp"
+#include "core/sharing/terms.hpp"
 
 namespace vnpu::doctor {
 namespace {
@@ -22,8 +23,8 @@ constexpr const char* cann_library_name = "libascendcl.so";
 
 // libvnpu looks for /.vnpu, which the host's root must not gain. This root lies in the guest's own /dev, and
 // shows the host's folders.
-void enter_limited_root(const std::vector<int>& chips) {
-  const std::string root = "/dev/.root";
+void enter_limited_root(const Lease& lease) {
+  const std::string root = "/dev/.root/" + lease.id;
   make_directories("/dev/shm", 0755);
   make_directories(root, 0755);
   for (const std::string& name : list_directory("/")) {
@@ -35,26 +36,31 @@ void enter_limited_root(const std::vector<int>& chips) {
     const unsigned long flags = source == "/dev" ? MS_BIND : MS_BIND | MS_REC;
     if (::mount(source.c_str(), target.c_str(), nullptr, flags, nullptr) != 0) throw os_error("bind", source);
   }
-  std::vector<GrantedDevice> devices;
-  devices.reserve(chips.size());
-  for (const int chip : chips) devices.push_back({.id = chip, .memory_limit = workload::limit_bytes});
   Plan plan;
-  plan_limiter(devices, /*memory_by_scheduler=*/false, find_limiter_inputs({}), root, plan);
+  plan_limiter(lease.devices, /*memory_by_scheduler=*/false, find_limiter_inputs({}), root, plan);
+  // The slots were taken on the host, where other guests see them too.
+  plan.sharing.clear();
   write_generated_files(plan, "");
+  for (const Mount& mount : plan.mounts) {
+    if (!is_within(mount.destination, container_layout::sharing_folder)) continue;
+    if (::mount(mount.source.c_str(), (root + mount.destination).c_str(), nullptr, MS_BIND, nullptr) != 0)
+      throw os_error("bind", mount.source);
+  }
   if (::chroot(root.c_str()) != 0 || ::chdir("/dev/shm") != 0) throw os_error("enter", root);
 }
 
-void become_workload(const HostHandles& host, const std::vector<int>& chips,
-                     const std::string& cann_library) {
+void become_workload(const HostHandles& host, const Lease& lease, const std::string& cann_library) {
   PathChecker paths(false);
   const std::string program = private_path("vnpu-workload");
   const std::string path = fmt::format("PATH={}", standard_path);
-  const std::string preload = fmt::format("LD_PRELOAD={}", container_layout::memory_library);
+  const std::string preload = fmt::format("LD_PRELOAD={}", sharing_terms_of(lease.devices).empty()
+                                                               ? container_layout::memory_library
+                                                               : container_layout::compute_library);
   const std::string libraries =
       fmt::format("LD_LIBRARY_PATH={}:{}", parent_path(cann_library),
                   host_library_path(find_driver_folder(host.config.driver_prefix, paths)));
-  enter_guest_namespace(host, chips);
-  enter_limited_root(chips);
+  enter_guest_namespace(host, lease.device_ids());
+  enter_limited_root(lease);
   // CANN keeps its logs in the home folder, and this one goes with the namespace.
   const std::array environment{path.c_str(), preload.c_str(), libraries.c_str(), "HOME=/dev/shm",
                                static_cast<const char*>(nullptr)};
@@ -88,11 +94,10 @@ std::optional<std::string> find_cann(const Config& config, const std::string& na
   return std::nullopt;
 }
 
-Workload::Workload(const HostHandles& host, const std::vector<int>& chips, const std::string& cann_library)
-    : child_([&] { become_workload(host, chips, cann_library); }), timeout_(host.config.driver_timeout * 4) {}
+Workload::Workload(const HostHandles& host, const Lease& lease, const std::string& cann_library)
+    : child_([&] { become_workload(host, lease, cann_library); }), timeout_(host.config.driver_timeout * 4) {}
 
-Workload::Answer Workload::take(workload::Step step) {
-  child_.tell(static_cast<char>(step));
+std::vector<std::uint64_t> Workload::read_numbers() {
   const std::string line = child_.read_line(timeout_).value_or("it ended or hung");
   std::vector<std::uint64_t> numbers;
   for (const std::string_view word : split(line, " ")) {
@@ -100,6 +105,18 @@ Workload::Answer Workload::take(workload::Step step) {
   }
   if (numbers.size() != 3 || split(line, " ").size() != 3)
     throw Error("the workload failed", line, "attach this report to a bug report for vnpu-runtime");
+  return numbers;
+}
+
+Workload::Rate Workload::await_rate() {
+  const std::vector<std::uint64_t> numbers = read_numbers();
+  const double seconds = static_cast<double>(std::max<std::uint64_t>(numbers[2], 1)) / 1e6;
+  return {static_cast<int>(numbers[0]), seconds, static_cast<double>(numbers[1]) / seconds};
+}
+
+Workload::Answer Workload::take(workload::Step step) {
+  begin(step);
+  const std::vector<std::uint64_t> numbers = read_numbers();
   return {.status = static_cast<int>(numbers[0]),
           .used_bytes = numbers[2] - std::min(numbers[1], numbers[2]),
           .total_bytes = numbers[2]};

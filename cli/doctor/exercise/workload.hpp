@@ -13,7 +13,7 @@ namespace vnpu::doctor {
 // The path of libascendcl.so in the named install of CANN, or else in a usual one beside the driver.
 [[nodiscard]] std::optional<std::string> find_cann(const Config& config, const std::string& named);
 
-// vnpu-workload as a guest of these chips, with libvnpu holding it to workload::limit_bytes.
+// This runs vnpu-workload as a guest of some chips, under the limits that a container would have.
 class Workload {
  public:
   struct Answer {
@@ -22,13 +22,24 @@ class Workload {
     std::uint64_t total_bytes = 0;
   };
 
-  Workload(const HostHandles& host, const std::vector<int>& chips, const std::string& cann_library);
+  struct Rate {
+    int status = 0;
+    double seconds = 0;
+    double per_second = 0;  // This counts launches.
+  };
 
-  // Throws if the program ends or hangs.
+  // The workload gets the lease's devices and limits. With a cap or weight, the lease must hold its slots.
+  Workload(const HostHandles& host, const Lease& lease, const std::string& cann_library);
+
+  // These throw if the program ends or hangs.
   Answer take(workload::Step step);
+  void begin(workload::Step step) { child_.tell(static_cast<char>(step)); }
+  [[nodiscard]] Rate await_rate();
   [[nodiscard]] int pid() const { return child_.pid(); }
 
  private:
+  [[nodiscard]] std::vector<std::uint64_t> read_numbers();
+
   Child child_;
   std::chrono::seconds timeout_;
 };
