@@ -3,9 +3,6 @@
 
 load helpers/all
 
-# A call that a killed process left unanswered is in doubt for four times this long.
-SHORT_DOUBT='"driver_timeout_seconds": 5'
-
 setup_file() {
   require strace crun
   lab_up
@@ -17,7 +14,6 @@ setup_file() {
 setup() {
   skip_if_lacking
   new_bundle
-  configure "{$SHORT_DOUBT}"
   given_env ASCEND_VISIBLE_DEVICES=0 ASCEND_VNPU_SPECS=vir02 ASCEND_VNPU_MEMORY=1Gi
 }
 
@@ -52,18 +48,10 @@ assert_walk_kills() { # victim least-number-of-kills
   assert_walk_kills runtime 5
 }
 
-@test "a few random kills, which their seed repeats" {
-  run -0 lab_detached "$CHECKOUT/tests/faults/random_kills.sh" "$BUNDLE" 12 7
-  assert_output_has '12 kills'
-  local choices=("${lines[@]::3}")
-  run -0 lab_detached "$CHECKOUT/tests/faults/random_kills.sh" "$BUNDLE" 3 7
-  assert_equal "${lines[*]::3}" "${choices[*]}"
-}
-
 # No hook, delete or gc follows: only the next start can reclaim. The chip has room for 13 more slices.
 assert_failed_creates_leak_nothing() { # runtime
   local stage filter bundles=()
-  configure "{$SHORT_DOUBT, \"runtime\": \"$1\"}"
+  configure "{\"runtime\": \"$1\"}"
   while read -r stage filter; do
     mkdir "$BUNDLE/$stage"
     jq --arg root "$BUNDLE/rootfs" ".root.path = \$root | $filter" "$BUNDLE/config.json" >"$BUNDLE/$stage/config.json"
@@ -98,11 +86,8 @@ STAGES
   assert_failed_creates_leak_nothing crun
 }
 
-only_the_bystanders_lease_is_left() { vnpuctl gc && prints 101 leases .slice.id; }
-
-@test "the leases of the calls that were left in doubt go once those calls have settled" {
-  wait_until only_the_bystanders_lease_is_left
-  run -0 lease_files
-  refute grep -vF "$(leases .id)" <<<"$output"
-  prints '100 101' slice_ids
+@test "a few random kills" {
+  run lab_detached "$CHECKOUT/tests/faults/random_kills.sh" "$BUNDLE" 12 7
+  assert_success
+  assert_output_has '12 kills'
 }

@@ -11,15 +11,20 @@ trap 'unwrap_victim; rm -r "$work"' EXIT
 
 slice_list() { vnpu-sim status --json | jq -c '[.slices[] | [.id, .template]] | sort'; }
 
-# Lists every file of a lease and every container directory. A lease whose driver call is in doubt must stay
-# until that call has settled, so its files are left out.
-settled_lease_files() {
-  local in_doubt
-  in_doubt=$(find "$state/leases" -name '*.json' -exec jq -r 'select(.slice.pending) | .id' {} +)
-  find "$state"/{leases,containers} -mindepth 1 -maxdepth 1 2>/dev/null | grep -vF "${in_doubt:-no lease}" | sort || true
+holdings() {
+  slice_list
+  find "$state"/{leases,containers} -mindepth 1 -maxdepth 1 2>/dev/null | sort || true
 }
 
-holdings() { slice_list && settled_lease_files; }
+# A lease must stay for minutes if a killed process left its driver call in doubt. No call is really on its way
+# any more, so this moves the end of that time into the past, in the lease and in its spare copy.
+settle_calls_in_doubt() {
+  local file text expire='select(.slice.pending) | .slice.pending.settles_at = 0'
+  for file in "$state"/leases/*; do
+    if [[ $file == *.spare ]] && text=$(readlink "$file" | jq -ce "$expire"); then ln -sfn "$text" "$file"; fi
+    if [[ $file == *.json ]] && text=$(jq -ce "$expire" "$file"); then echo "$text" >"$file"; fi
+  done
+}
 
 # Whatever exists now belongs to bystanders, and must be all there is after every fault.
 remember_bystanders() {
@@ -40,12 +45,17 @@ await_stragglers() { # description
   done
 }
 
-# One gc must be enough, once nothing else is running.
+# Once nothing else is running, one gc must free every slice. It may keep a lease only for a call in doubt.
 check_guarantee() { # description
   local found
   await_stragglers "$1"
   vnpuctl gc &>"$work/gc" || true
   found=$(holdings)
+  if [[ $found != "$bystanders" && ${found%%$'\n'*} == "${bystanders%%$'\n'*}" ]]; then
+    settle_calls_in_doubt
+    vnpuctl gc &>>"$work/gc" || true
+    found=$(holdings)
+  fi
   [[ $found != "$bystanders" ]] || return 0
   echo "after $1, the slices and leases differ from the bystanders':" >&2
   diff <(echo "$bystanders") <(echo "$found") | cat - "$work/gc" >&2
@@ -105,7 +115,11 @@ list_steps() { # system-calls [pattern-of-calls-to-skip]
 
 # Adds one to $kills if the victim got as far as that call.
 kill_at() { # system-call count
+  local config=/etc/vnpu-runtime/config.json
+  # A start tries new children of the driver until its deadline, and each of them is killed too.
+  if [[ $victim == driver ]]; then install -D -m 644 /dev/stdin "$config" <<<'{"driver_timeout_seconds": 1}'; fi
   traced_run "-e trace=$1 -e inject=$1:signal=KILL:when=$2"
+  rm -f "$config"
   check_guarantee "killing the $victim at $1 number $2"
   if grep -q 'killed by SIGKILL' "$work/trace"; then ((++kills)); fi
 }

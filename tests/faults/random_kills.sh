@@ -1,7 +1,7 @@
 #!/bin/bash
 # random_kills.sh BUNDLE KILLS SEED
 # Runs containers with a slice, and kills one of the programs involved in each run, until that many kills have
-# hit. The seed picks the program and any one of its system calls, so a seed repeats its kills on any load.
+# hit. The seed picks the program and any one of its system calls, so the kills do not depend on timing.
 # Prints each choice, and checks the slices and leases after every run. Runs inside a lab.
 # shellcheck source-path=SCRIPTDIR
 . "$(dirname "$0")/common.sh"
@@ -11,12 +11,12 @@ victims=(shim prestart poststop driver runtime)
 
 warm_up
 remember_bystanders
-for name in "${victims[@]}"; do
-  # The calls of Go's scheduler differ from run to run, so runc is only killed at calls that change files.
-  calls=$([[ $name == runtime ]] && echo '?mkdirat,?renameat,?fchownat,?mknodat,?pipe2' || echo all)
+for name in "${victims[@]::4}"; do
   wrap_victim "$name"
-  list_steps "$calls" | sort >"$work/steps-$name"
+  list_steps all | sort >"$work/steps-$name"
 done
+# runc's calls move between threads from run to run, so its steps are fixed, and some of them miss.
+printf '%s\n' {mkdirat,renameat,fchownat,mknodat,pipe2}\ {1..6} >"$work/steps-runtime"
 
 RANDOM=$3
 while ((kills < wanted)); do

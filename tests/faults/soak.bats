@@ -6,7 +6,6 @@ load ../e2e/helpers/all
 @test "random kills leak no slice or lease, and take nobody else's" {
   lab_up
   sim_up 910A 2
-  configure '{"driver_timeout_seconds": 5}'
   given_bystander_slices
   new_bundle
   given_env ASCEND_VISIBLE_DEVICES=0 ASCEND_VNPU_SPECS=vir02 ASCEND_VNPU_MEMORY=1Gi
