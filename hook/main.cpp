@@ -3,6 +3,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/log.hpp"
+#include "core/start/refused_starts.hpp"
 #include "hook/confinement.hpp"
 #include "hook/stages.hpp"
 
@@ -51,6 +52,7 @@ int main(int argc, char** argv) {
     const std::string line = error_line(error);
     if (call.stage != Stage::help) log(LogLevel::error, call.label(), line);
     (void)std::fprintf(stderr, "vnpu-hook: %s\n", line.c_str());
+    if (call.stage == Stage::prestart) record_refused_start(call.state.id, call.state.bundle, error);
     // A delete must go through. The next NPU start or gc frees what is left.
     return call.stage == Stage::poststop ? 0 : 1;
   }

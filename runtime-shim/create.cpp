@@ -1,24 +1,15 @@
-#include <unistd.h>
-
 #include "apply/spec/apply_to_bundle.hpp"
 #include "core/base/files.hpp"
-#include "core/base/install.hpp"
 #include "core/base/log.hpp"
 #include "core/engine/container_name.hpp"
 #include "core/oci/spec.hpp"
 #include "core/start/background_reclaim.hpp"
+#include "core/start/hook_program.hpp"
 #include "core/start/start.hpp"
 #include "runtime-shim/verbs.hpp"
 
 namespace vnpu {
 namespace {
-
-std::string find_hook() {
-  std::string hook = program_path("vnpu-hook");
-  if (::access(hook.c_str(), X_OK) != 0)
-    throw Error("cannot attach NPUs", hook + " is missing", "install vnpu-runtime again");
-  return hook;
-}
 
 void give_npus(const CommandLine& line, const std::string& bundle, const Container& container,
                const AuthorizedRequest& asked, Json& spec, const std::string& path) {
@@ -33,7 +24,7 @@ void give_npus(const CommandLine& line, const std::string& bundle, const Contain
     apply_to_bundle(preview_start(machine.host, std::move(prepared)).plan, container, nullptr, spec, path);
     return;
   }
-  LeaseHook hook{.program = find_hook()};
+  LeaseHook hook{.program = find_hook_program()};
   ReservedStart start = reserve_start(machine.host, std::move(prepared), this_process_as_holder());
   hook.lease_id = start.lease().id;
   // A created container is deleted through us, which ends its lease for the price of no further process.

@@ -10,6 +10,7 @@
 #include "core/base/json.hpp"
 #include "core/base/log.hpp"
 #include "core/base/unique_fd.hpp"
+#include "core/start/refused_starts.hpp"
 
 namespace vnpu {
 namespace {
@@ -51,6 +52,7 @@ void report_failure(const CommandLine& line, const std::exception& error) noexce
   attempt([&] { append_to_engine_log(line, "vnpu-runtime: " + error_line(error)); });
   attempt([&] { log(LogLevel::error, line.container, error_line(error)); });
   attempt([&] { write_all(STDERR_FILENO, fmt::format("vnpu-runtime: {}\n", error_line(error)), "stderr"); });
+  if (line.makes_container()) record_refused_start(line.container, line.bundle, error);
 }
 
 }  // namespace vnpu

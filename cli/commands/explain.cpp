@@ -1,6 +1,7 @@
 #include "cli/commands/explain.hpp"
 
 #include "cli/exit_code.hpp"
+#include "cli/readiness/readiness.hpp"
 #include "cli/view/lease_json.hpp"
 #include "cli/view/table.hpp"
 #include "core/base/files.hpp"
@@ -39,10 +40,11 @@ void explain_request(const Container& container, Explanation& result) {
     const bool rootless = is_rootless();
     if (rootless)
       result.warnings.emplace_back("this is for a rootless engine; use sudo for one that root runs");
+    require_start_programs(rootless);
     const ThisHost machine(asked.config);
     const HostHandles host = without_waiting(machine.host);
     PreviewedStart start =
-        preview_start(host, prepare_start(host, container, request, {.rootless = rootless}));
+        preview_delivery(host, prepare_start(host, container, request, {.rootless = rootless}));
     result.decision = std::move(start.decision);
     result.plan = std::move(start.plan);
     result.warnings.insert(result.warnings.end(), start.warnings.begin(), start.warnings.end());

@@ -4,6 +4,7 @@
 
 #include "cli/exit_code.hpp"
 #include "cli/observe/access.hpp"
+#include "cli/readiness/readiness.hpp"
 #include "cli/view/output.hpp"
 #include "core/decide/idle_host.hpp"
 #include "core/host/preview.hpp"
@@ -44,7 +45,7 @@ std::variant<Decision, Refusal> look(const Container& container, Driver& driver)
   const PreparedStart start = prepare_start(host, container, asked.request, {});
   Refusal for_now;
   try {
-    return preview_start(host, start).decision;
+    return preview_delivery(host, start).decision;
   } catch (const DriverError& error) {
     return error.refusal();
   } catch (const Error& error) {
@@ -65,6 +66,7 @@ int run_wait(const WaitOptions& options) {
   using std::chrono::steady_clock;
   require_root("see who holds the chips");
   const Container container = options.container.describe();
+  require_start_programs(false);
   ThisHost machine(load_config_or_defaults().config);
   const auto began = steady_clock::now();
   for (bool first = true;; first = false) {

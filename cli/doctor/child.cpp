@@ -16,7 +16,7 @@ namespace {
 
 [[noreturn]] void become_helper(int channel, const std::function<void()>& work) {
   try {
-    ::setsid();  // Out of reach of the terminal's Ctrl-C, so that it can clean up.
+    ::setsid();  // The terminal's Ctrl-C must not reach the child, which has to clean up.
     silence_standard_streams();
     if (::dup2(channel, STDIN_FILENO) < 0 || ::dup2(channel, STDOUT_FILENO) < 0) ::_exit(1);
     close_descriptors_from(STDERR_FILENO + 1);

@@ -11,8 +11,8 @@
 
 namespace vnpu::doctor {
 
-// A forked helper, for work that changes a process for good or may hang. Its standard input and output are a
-// channel to us, so it sees the end of its input when we let go or are killed.
+// This is a forked child for work that changes a process for good or may hang. Its standard input and output
+// are a channel to us, so it sees the end of its input when we let go or are killed.
 class Child {
  public:
   explicit Child(const std::function<void()>& work);
@@ -20,14 +20,14 @@ class Child {
   Child& operator=(const Child&) = delete;
   ~Child();
 
-  // Its next line; nothing if it ends or the time is up first.
+  // Returns the child's next line, or nothing if the child ends or the time is up first.
   [[nodiscard]] std::optional<std::string> read_line(std::chrono::seconds timeout);
   void tell(char step);
-  // Ends its input.
+  // Ends the child's input.
   void dismiss();
   [[nodiscard]] pid_t pid() const { return pid_; }
 
-  // For the helper's side.
+  // The child calls these two.
   static void say(const std::string& line);
   static void await_dismissal();
 

@@ -1,10 +1,10 @@
 #include "cli/doctor/doctor.hpp"
 
+#include "cli/doctor/container/container_checks.hpp"
 #include "cli/doctor/exercise/exercise.hpp"
-#include "cli/doctor/patient.hpp"
 #include "cli/exit_code.hpp"
 #include "cli/observe/access.hpp"
-#include "cli/observe/processes.hpp"
+#include "cli/observe/survey_snapshot.hpp"
 #include "core/base/files.hpp"
 #include "core/driver/chip_table.hpp"
 #include "core/host/handles.hpp"
@@ -26,38 +26,39 @@ Config check_configuration(Report& report) {
   return config;
 }
 
-Report check_every_container(const Examination& exam) {
-  Report report;
-  for (const Holding& holding : exam.survey.holdings) {
-    const Process& init = holding.lease.holder.process;
-    if (!holding.visible || holding.files_hang) continue;
-    Report one;
-    one.attempt("container.unreadable", [&] {
-      const Patient patient(exam, init.pid, holding.title(), &holding);
-      check_confinement(exam, patient, one);
-      check_access(exam, patient, one);
-    });
-    // One that ended meanwhile would seem to have lost everything.
-    if (runs_here(init)) report.append(one);
+// Whatever keeps the snapshot from being read also fails a check of its own, or the trial start.
+Snapshot snapshot_or_nodes(const HostHandles& host, const Survey& survey) {
+  try {
+    return snapshot_of(host, survey);
+  } catch (const Error&) {
+    return {.config = host.config, .nodes = list_device_nodes(host.dev_folder)};
   }
-  report.drop_ok_and_notes();
-  return report;
+}
+
+void examine_host(const Examination& exam, Report& report) {
+  check_software(exam.host.config, report);
+  report.attempt("engine.unreadable", [&] { check_engines(report); });
+  report.attempt("driver.files", [&] { check_driver(exam, report); });
+  check_layout(exam, report);
+  report.attempt("state.directory", [&] { check_state(exam, report); });
+  // After another problem, the trial would mostly repeat that problem in other words.
+  if (report.count(Severity::problem) == 0) report.attempt("start.trial", [&] { try_starts(exam, report); });
+  report.attempt("container.unreadable", [&] { check_leased_containers(exam, report); });
 }
 
 Report examine(const std::string& container) {
   Report report;
-  ThisHost machine(check_configuration(report));
+  const ThisHost machine(check_configuration(report));
   const Survey survey = survey_host(machine.host);
-  const Examination exam{machine.host, survey, list_device_nodes(machine.host.dev_folder)};
-  if (container.empty()) check_software(machine.host.config, report);
-  report.attempt("driver.files", [&] { check_driver(exam, report); });
+  const Snapshot snapshot = snapshot_or_nodes(machine.host, survey);
+  const Examination exam{machine.host, survey, snapshot};
   if (container.empty()) {
-    check_leases(exam, report);
-    report.append(check_every_container(exam));
-  } else {
-    report.drop_ok_and_notes();
-    check_named_container(exam, container, report);
+    examine_host(exam, report);
+    return report;
   }
+  report.attempt("driver.files", [&] { check_driver(exam, report); });
+  report.drop_ok_and_notes();
+  check_named_container(exam, container, report);
   return report;
 }
 
@@ -69,7 +70,11 @@ int run_doctor(const DoctorOptions& options) {
   if (!options.container.empty()) require_root("examine a container");
   const doctor::Report report = options.exercise ? doctor::exercise_driver(options.chip, options.cann)
                                                  : doctor::examine(options.container);
-  options.json ? report.print_as_json() : report.print_as_text();
+  if (options.json) {
+    report.print_as_json();
+  } else {
+    report.print_as_text();
+  }
   return report.count(doctor::Severity::problem) == 0 ? exit_fine : exit_failed;
 }
 

@@ -7,8 +7,8 @@ namespace vnpu {
 struct DoctorOptions {
   std::string container;
   bool exercise = false;
-  int chip = -1;     // To exercise; -1 for any idle one.
-  std::string cann;  // To exercise; empty for the usual folders.
+  int chip = -1;     // This chip is exercised. With -1, any idle chip will do.
+  std::string cann;  // This CANN is exercised. If it is empty, the usual directories are searched.
   bool json = false;
 };
 

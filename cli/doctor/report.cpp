@@ -32,9 +32,34 @@ void Report::problem(std::string check, std::string summary, std::string fix) {
 }
 
 void Report::problem(std::string check, const Error& error) {
-  // The doctor does not refer anyone to the doctor.
-  problem(std::move(check), std::string(error.what_and_cause()),
-          replace_all(std::string(error.fix()), ", and run 'vnpuctl doctor'", ""));
+  problem(std::move(check), error.what_and_cause(), error.fix());
+}
+
+std::string Report::encode(std::size_t most_bytes) const {
+  Json list = Json::array();
+  // The gravest findings take the room first, and all keep their order.
+  std::vector<Json> kept(findings_.size());
+  std::size_t bytes = 2;
+  for (const Severity severity : {Severity::problem, Severity::warning, Severity::note, Severity::ok}) {
+    for (std::size_t index = 0; index < findings_.size(); ++index) {
+      const Finding& finding = findings_[index];
+      if (finding.severity != severity) continue;
+      Json entry = Json::array({finding.check, finding.severity, finding.summary, finding.fix});
+      const std::size_t more = dump_json(entry).size() + 1;
+      if (bytes + more > most_bytes) continue;
+      bytes += more;
+      kept[index] = std::move(entry);
+    }
+  }
+  std::ranges::copy_if(kept, std::back_inserter(list), [](const Json& entry) { return !entry.is_null(); });
+  return dump_json(list);
+}
+
+Report Report::decode(const std::string& text) {
+  Report report;
+  for (const Json& entry : parse_json(text, "the findings on a container"))
+    report.add({entry.at(0), entry.at(1), entry.at(2), entry.at(3)});
+  return report;
 }
 
 void Report::drop_ok_and_notes() {

@@ -10,7 +10,7 @@ namespace vnpu::doctor {
 enum class Severity { ok, note, warning, problem };
 
 struct Finding {
-  std::string check;  // A name that scripts may rely on, such as "nodes.missing".
+  std::string check;  // Scripts may rely on this name, such as "nodes.missing".
   Severity severity = Severity::ok;
   std::string summary;
   std::string fix;
@@ -18,6 +18,7 @@ struct Finding {
 
 class Report {
  public:
+  void add(Finding finding) { findings_.push_back(std::move(finding)); }
   void ok(std::string check, std::string summary);
   void note(std::string check, std::string summary, std::string fix = "");
   void warning(std::string check, std::string summary, std::string fix);
@@ -34,7 +35,11 @@ class Report {
     }
   }
 
-  // Keeps what needs attention.
+  // A child process hands its findings over as text. Those that do not fit are left out, the mildest first.
+  [[nodiscard]] std::string encode(std::size_t most_bytes) const;
+  [[nodiscard]] static Report decode(const std::string& text);
+
+  [[nodiscard]] bool empty() const { return findings_.empty(); }
   void drop_ok_and_notes();
   void append(const Report& other);
   [[nodiscard]] std::size_t count(Severity severity) const;

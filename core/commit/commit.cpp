@@ -9,6 +9,7 @@
 #include "core/driver/retry.hpp"
 #include "core/host/read_host.hpp"
 #include "core/host/seen_chips.hpp"
+#include "core/host/share_refusal.hpp"
 #include "core/host/stored_facts.hpp"
 
 namespace vnpu {
@@ -54,7 +55,9 @@ void switch_share_mode_on(const HostHandles& host, int chip, Snapshot& snapshot)
                         "the driver accepted the call and changed nothing", usual_driver_fix);
     });
     withdraw_reading(host);
+    forget_share_refusal(host);
   } catch (const DriverError& error) {
+    note_share_refusal(host, error);
     facts.failure = error.refusal();
   }
 }

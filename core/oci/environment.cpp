@@ -4,15 +4,10 @@
 
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
+#include "core/oci/stub_libraries.hpp"
 
 namespace vnpu {
 namespace {
-
-// CANN ships stubs of the driver's libraries and of its own for linking. They fail every call.
-bool holds_stub_libraries(const std::string& directory) {
-  const std::string path = clean_path(directory) + "/";
-  return contains(path, "/devlib/") || (contains(path, "/Ascend/") && contains(path, "/stub/"));
-}
 
 // An empty entry means the working directory, so those of the image are kept and none is added.
 std::vector<std::string> entries_of(const std::string& path) {

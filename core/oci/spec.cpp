@@ -44,7 +44,6 @@ bool allows_every_device(const Json& rules) {
 }
 
 void read_privileges(const Json& spec, Container& container) {
-  constexpr std::size_t capabilities_that_the_driver_knows = 38;
   const Json& bounding = member(member(member(spec, "process"), "capabilities"), "bounding");
   const Json& uid = member(member(member(spec, "process"), "user"), "uid");
   const bool is_admin = std::find(bounding.begin(), bounding.end(), "CAP_SYS_ADMIN") != bounding.end();

@@ -8,6 +8,7 @@
 namespace vnpu {
 
 inline constexpr std::size_t max_spec_bytes = 16 << 20;
+inline constexpr std::size_t capabilities_that_the_driver_knows = 38;
 
 // A bundle's config.json, or exec's process file, as a tree that keeps every field.
 [[nodiscard]] Json read_spec(const std::string& path);

@@ -76,7 +76,8 @@ void install_family_files(const Setup& setup) {
              "Stands in for a die's firmware settings.\n", 0440);
   }
   if (model.family == Family::ascend950) {
-    add_file("/etc/hccl_rootinfo.json", fmt::format("{{\"rank_count\": {}}}\n", setup.chips.size()), 0644);
+    add_file("/etc/hccl_rootinfo.json",
+             fmt::format("{{\"version\": \"2.0\", \"rank_count\": {}}}\n", setup.chips.size()), 0644);
   }
   // Schedulers mount the file in which the driver remembers slices. A user may have made it by hand.
   if (!model.templates.empty() && !stat_path("/etc/vnpu.cfg"))

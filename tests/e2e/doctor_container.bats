@@ -36,6 +36,167 @@ init_pid() { docker inspect -f '{{.State.Pid}}' "$1"; }
   assert_finding problem container.refused 'cannot attach chip 9'
 }
 
+@test "a refusal keeps its cause and its fix apart, whatever the request holds, also after --rm" {
+  refute ascend_run --name gone -e ASCEND_VISIBLE_DEVICES=0 -e 'ASCEND_VNPU_MEMORY=a; b] granted c' "$IMAGE" true
+  examine gone
+  assert_finding problem container.refused "container gone was refused" "'a; b] granted c': it is not an amount"
+  assert_regex "$(jq -r '.findings[-1].fix' <<<"$findings")" '^write a size'
+  refute ascend_start two-parts -e ASCEND_VISIBLE_DEVICES=9
+  examine two-parts
+  assert_regex "$(jq -r '.findings[-1].fix' <<<"$findings")" "^choose from these in .*; 'vnpuctl list' shows"
+}
+
+@test "a container that ran after its refusal has exited, as has one that never had an NPU" {
+  vnpuctl cordon 1
+  refute ascend_start later -e ASCEND_VISIBLE_DEVICES=1
+  vnpuctl uncordon 1
+  sleep 1 # The record of use counts in seconds.
+  docker start later
+  docker kill later
+  wait_until assert_nothing_held
+  examine later
+  assert_finding problem container.exited 'container later was given chip 1, and exited' 'docker logs'
+  refute_finding container.refused
+  docker run --name brief "$IMAGE" true
+  examine brief
+  assert_finding problem container.exited 'no record of giving it an NPU'
+}
+
+@test "a pod is found by its name after it was refused or has exited" {
+  for part in main:9 side:1; do
+    new_bundle
+    given_env "ASCEND_VISIBLE_DEVICES=${part#*:}"
+    given_annotation io.kubernetes.cri.sandbox-namespace team
+    given_annotation io.kubernetes.cri.sandbox-name trainer
+    given_annotation io.kubernetes.cri.container-name "${part%:*}"
+    run run_bundle
+  done
+  for name in trainer team/trainer; do
+    examine $name
+    assert_finding problem container.refused 'pod team/trainer (main)' 'cannot attach chip 9'
+    assert_finding problem container.exited 'pod team/trainer (side) was given chip 1' 'kubectl logs'
+  done
+}
+
+@test "a refusal by the hook alone is found too" {
+  new_bundle
+  given_env ASCEND_VISIBLE_DEVICES=9
+  edit_spec '.hooks.prestart = [{path: "/usr/local/bin/vnpu-hook", args: ["vnpu-hook", "prestart"]}]'
+  refute lab_detached runc run --bundle "$BUNDLE" "$CONTAINER"
+  examine "$CONTAINER"
+  assert_finding problem container.refused 'cannot attach chip 9'
+}
+
+@test "an image carries the build host's version.info, an old library, or a stub" {
+  local driver=/usr/local/Ascend/driver
+  with_image_file() { # path variable...
+    new_bundle sleep inf
+    install -D /dev/stdin "$BUNDLE/rootfs$1" <<<'Version=23.0.1'
+    given_env ASCEND_VISIBLE_DEVICES=0 "${@:2}"
+    edit_spec '.mounts += [{source: $path, destination: $path, options: ["bind", "ro"]}]' --arg path $driver/lib64
+    start_bundle
+    examine "$CONTAINER"
+    shim delete --force "$CONTAINER"
+  }
+  with_image_file $driver/version.info
+  refute_finding container.stale-image
+  with_image_file $driver/version.info ASCEND_RUNTIME_OPTIONS=NODRV
+  assert_finding warning container.stale-image "says '23.0.1', and the host's driver is 25.2.0"
+  with_image_file /opt/old/libascend_hal.so "LD_LIBRARY_PATH=/opt/old:$driver/lib64/common:$driver/lib64/driver"
+  assert_finding problem container.stale-image "carries '/opt/old/libascend_hal.so'"
+  start_with_runc stub "${control_nodes[@]}" --device /dev/davinci0 -v $driver:$driver:ro \
+    -e "LD_LIBRARY_PATH=/opt/devlib:$driver/lib64/common:$driver/lib64/driver"
+  docker exec stub sh -c 'mkdir -p /opt/devlib; echo stub >/opt/devlib/libascend_hal.so'
+  examine stub
+  assert_finding problem container.stub-library "finds the stub '/opt/devlib/libascend_hal.so' first"
+}
+
+@test "a program that was started with a path of its own has loaded a stub" {
+  ascend_start app -e ASCEND_VISIBLE_DEVICES=0
+  docker exec app sh -c 'mkdir -p /opt/devlib; cp /usr/local/Ascend/driver/lib64/common/libc_sec.so /opt/devlib/libascend_hal.so'
+  docker exec --detach -e LD_PRELOAD=/opt/devlib/libascend_hal.so app npu-demo alloc 1Gi hold
+  wait_until prints_part 'has loaded the stub' vnpuctl doctor app
+  examine app
+  assert_finding problem container.stub-library "('npu-demo')" "take '/opt/devlib' out"
+}
+
+@test "it has lost a device node, or has one from before the driver was loaded again" {
+  ascend_start app -e ASCEND_VISIBLE_DEVICES=0
+  docker exec app sh -c 'rm /dev/hisi_hdc /dev/davinci0; mknod /dev/davinci0 c 1 3'
+  examine app
+  assert_finding problem container.node-missing /dev/hisi_hdc 'restart the container'
+  assert_finding problem container.stale-node /dev/davinci0
+  docker restart app
+  run -0 vnpuctl doctor app
+}
+
+@test "the driver was moved aside for a new one while the container ran" {
+  ascend_start app -e ASCEND_VISIBLE_DEVICES=0
+  lab_sh 'cd /usr/local/Ascend/driver/lib64; cp -al driver ../new; cp --remove-destination driver/libascend_hal.so ../new/
+    echo >>../new/libascend_hal.so; cd ..; mv lib64 old; mkdir lib64; cp -al old/common lib64/; mv new lib64/driver'
+  examine app
+  lab_sh 'cd /usr/local/Ascend/driver; rm -r lib64; mv old lib64'
+  assert_finding problem container.driver-replaced libascend_hal.so 'restart the container'
+}
+
+@test "containers that no longer fit the layout get a warning each, and those that fit get none" {
+  ascend_start first -e ASCEND_VISIBLE_DEVICES=5 -e ASCEND_VNPU_MEMORY=2Gi
+  ascend_start second -e ASCEND_VISIBLE_DEVICES=5 -e ASCEND_VNPU_MEMORY=2Gi
+  ascend_start sliced -e ASCEND_VISIBLE_DEVICES=1 -e ASCEND_VNPU_SPECS=vir05_1c_16g
+  ascend_start whole -e ASCEND_VISIBLE_DEVICES=2
+  configure '{"pools": {"a": {"chips": "5", "mode": "shared", "max_priority": "low"}, "b": {"chips": "1", "mode": "sliced"},
+    "c": {"chips": "2", "mode": "exclusive"}}}'
+  examine
+  refute_finding pools.misfit
+  configure '{"allowed_devices": "0-1,3-5", "pools": {"a": {"chips": "5", "mode": "exclusive"},
+    "b": {"chips": "1", "mode": "sliced", "template": "vir10_3c_32g"}}}'
+  examine
+  unconfigure
+  assert_finding warning pools.misfit 'container first keeps running' 'container second holds it' \
+    'which gives only vir10_3c_32g slices' 'container whole keeps running' allowed_devices
+}
+
+@test "a hung file system in one container costs only that container's findings" {
+  grep -qw fuse /proc/filesystems || unavailable 'FUSE in the kernel'
+  ascend_start hung -e ASCEND_VISIBLE_DEVICES=0
+  ascend_start wrong -e ASCEND_VISIBLE_DEVICES=3 -e ASCEND_RT_VISIBLE_DEVICES=3
+  # This FUSE file system has a server that never answers.
+  server=$(lab_sh 'mknod /dev/test-fuse c 10 229; exec 9<>/dev/test-fuse; rm /dev/test-fuse
+    nsenter -t "$1" -m mount -t fuse -o fd=9,rootmode=40000,user_id=0,group_id=0,allow_other none /etc
+    sleep inf &>/dev/null </dev/null & echo $!' "$(init_pid hung)")
+  examine
+  lab kill "$server"
+  assert_finding problem container.files-hang 'container hung'
+  assert_finding problem container.indices 'container wrong'
+}
+
+@test "a flood of findings from one container hides no problem, and any of its processes names it" {
+  ascend_start noisy -e ASCEND_VISIBLE_DEVICES=3 -e ASCEND_RT_VISIBLE_DEVICES=3
+  docker exec --detach noisy sleep 1000
+  wait_until lab pgrep -fx 'sleep 1000'
+  lab_write "/proc/$(init_pid noisy)/root/etc/ld.so.preload" < <(seq -f /%g 900)
+  examine "pid:$(lab pgrep -fx 'sleep 1000')"
+  assert_finding warning container.preload 'container noisy preloads'
+  assert_finding problem container.indices
+}
+
+@test "the doctor gives the warnings about privileges that the start has logged" {
+  allow_privileged_docker
+  ascend_start user -e ASCEND_VISIBLE_DEVICES=all --privileged --user 1000
+  examine user
+  unconfigure
+  assert_finding warning container.extra-chips 'privileged but not root'
+  docker rm --force user
+  new_bundle sleep inf
+  given_env ASCEND_VISIBLE_DEVICES=0
+  edit_spec '.process.capabilities.bounding = ($list | ascii_upcase | split(",") | map("CAP_" + .))' \
+    --arg list "$(lab setpriv --dump | sed -n 's/^Capability bounding set: //p')"
+  start_bundle
+  examine "$CONTAINER"
+  shim delete --force "$CONTAINER"
+  assert_finding warning container.extra-chips 'it has every capability'
+}
+
 @test "a hand-typed command lacks a node, the driver, the network files, a group and its limit" {
   lab touch /etc/hccn.conf
   start_with_runc typed --device /dev/davinci0 --device /dev/devmm_svm --user 65534 -e ASCEND_VNPU_MEMORY=8Gi
@@ -129,6 +290,7 @@ init_pid() { docker inspect -f '{{.State.Pid}}' "$1"; }
   without_limiter around 4Gi
   examine around
   assert_finding problem container.limiter-absent npu-demo
+  assert_finding warning container.preload-changed /etc/ld.so.preload
   assert_finding problem container.over-limit 'uses 4 GiB of chip 5' 'limit of 2 GiB'
 }
 

@@ -7,14 +7,76 @@ setup_file() { lab_up; }
 
 setup() {
   skip_if_lacking
-  lab rm -rf /etc/vnpu-runtime /etc/docker /etc/containerd /var/lib/{kubelet,rancher} /run/systemd
+  lab rm -rf /etc/vnpu-runtime /etc/docker /etc/containerd /var/lib/{kubelet,rancher} /run/systemd /etc/cdi
   sim_up 910B3 2
 }
 
 @test "a sound host has no problem, and the report names the versions and the share mode" {
   run -0 vnpuctl doctor
   assert_output_has 'driver 25.2.0 in /usr/local/Ascend/driver reports 2 chips' "$(lab runc --version | head -n 1)" \
-    'share mode is off for chips 0,1' 'sudo vnpuctl share on 0,1'
+    'share mode is off for chips 0,1' 'sudo vnpuctl share on 0,1' 'a container could start on chip 0 now'
+}
+
+@test "a trial start works on boards, on the two dies of a card, and with ids that differ" {
+  for model in '310B 1' '200I-SoC-A1 1' '910C-20 4' '950 2' '300I-Duo 4 --sparse'; do
+    read -ra words <<<"$model"
+    sim_up "${words[@]}"
+    examine
+    assert_success
+    assert_finding ok start.trial
+  done
+}
+
+@test "a host that is merely full has no fault, and the doctor changes nothing" {
+  configure '{"pools": {"train": {"chips": "0-1", "mode": "exclusive"}}}'
+  new_bundle sleep inf
+  given_env ASCEND_VISIBLE_DEVICES=0,1
+  start_bundle
+  state() { lab_sh 'find /var/lib/vnpu-runtime -printf "%p %T@\n" | sort; vnpu-sim status --json | jq -c .slices'; }
+  before=$(state)
+  examine
+  assert_equal "$(state)" "$before"
+  shim delete --force "$CONTAINER"
+  assert_success
+  assert_finding note start.trial 'is full' "container $CONTAINER holds it"
+  refute_finding pools.misfit
+  refute_finding driver.share-mode
+}
+
+@test "wait waits for a state directory that is read-only, and gives up at once without the hook" {
+  lab mount -t tmpfs -o ro,X-mount.mkdir tmpfs /var/lib/vnpu-runtime
+  run -1 vnpuctl wait -e ASCEND_VISIBLE_DEVICES=0 --timeout 1
+  lab umount /var/lib/vnpu-runtime
+  assert_output_has 'gave up after' 'Read-only file system'
+  lab mv /usr/local/bin/vnpu-hook{,.away}
+  run -1 vnpuctl wait -e ASCEND_VISIBLE_DEVICES=0
+  lab mv /usr/local/bin/vnpu-hook{.away,}
+  assert_output_has 'vnpu-hook is missing'
+}
+
+@test "a stopped holder of a slice's lock stops only the starts that must free that slice" {
+  leave_slice_behind 0
+  local lock=/var/lib/vnpu-runtime/locks/slice-100 pid
+  pid=$(lab_sh 'flock --no-fork "$1" sleep inf &>/dev/null </dev/null & echo $!' $lock)
+  wait_until refute lab flock --nonblock $lock true
+  lab kill -STOP "$pid"
+  examine
+  assert_finding problem state.lock slice-100 "kill -CONT $pid"
+  run -1 vnpuctl explain -e ASCEND_VISIBLE_DEVICES=0
+  assert_output_has "process $pid ("
+  run -0 vnpuctl explain -e ASCEND_VISIBLE_DEVICES=1
+  lab kill -KILL "$pid"
+}
+
+@test "a shared pool in a virtual machine gets a hint until its chips are in share mode" {
+  configure '{"pools": {"dev": {"chips": "1", "mode": "shared"}}}'
+  lab_write /usr/local/sbin/systemd-detect-virt 755 <<<$'#!/bin/sh\necho vmware'
+  examine
+  assert_finding note pools.share-mode '(vmware)' 'sudo vnpuctl share on 1'
+  vnpuctl share on 1
+  examine
+  lab rm /usr/local/sbin/systemd-detect-virt
+  refute_finding pools.share-mode
 }
 
 @test "no driver" {
@@ -48,16 +110,6 @@ setup() {
   assert_finding ok runtime.version 1.2.10
 }
 
-@test "driver files that others than root can change" {
-  lab chmod 777 /usr/local/sbin
-  examine
-  lab chmod 755 /usr/local/sbin
-  assert_finding warning driver.files '/usr/local/sbin has mode 0777' chmod
-  lab chmod 777 /usr/local/Ascend/driver/lib64
-  examine
-  assert_finding problem driver.files 'lib64 has mode 0777' chmod
-}
-
 @test "a rank table from an older generation on the 950" {
   sim_up 950 2
   lab_write /etc/hccl_rootinfo.json <<<'{"version": "1.0"}'
@@ -81,10 +133,22 @@ setup() {
   assert_finding problem nodes.missing /dev/davinci_manager device_wait_seconds
 }
 
-@test "nodes without links in /dev/char under systemd, which the printed command makes" {
-  lab mkdir -p /run/systemd/system
+@test "links in /dev/char matter only with CDI under systemd and runc 1.1.3 to 1.1.6" {
+  use_runc() { lab_write /usr/local/bin/other-runc 755 <<<$'#!/bin/sh\necho runc version '"$1"; }
+  configure '{"runtime": "/usr/local/bin/other-runc"}'
+  lab mkdir -p /run/systemd/system /etc/cdi
+  use_runc 1.1.5
   examine
-  assert_finding warning nodes.char-links daemon-reload
+  refute_finding nodes.char-links
+  vnpuctl cdi --output /etc/cdi/ascend.json
+  for version in 1.1.2 1.1.7 1.3.3; do
+    use_runc $version
+    examine
+    refute_finding nodes.char-links
+  done
+  use_runc 1.1.6
+  examine
+  assert_finding warning nodes.char-links daemon-reload 1.1.6
   lab sh -c "$(jq -r '.findings[] | select(.check == "nodes.char-links").fix | sub("^[^:]*: "; "")' <<<"$findings")"
   examine
   refute_finding nodes.char-links
@@ -103,13 +167,6 @@ setup() {
   assert_output_has 'which a rootless container loses' keep-groups
 }
 
-@test "the limiter's library is missing" {
-  lab mv /usr/local/lib/vnpu-runtime/libvnpu.so{,.away}
-  examine
-  lab mv /usr/local/lib/vnpu-runtime/libvnpu.so{.away,}
-  assert_finding problem install.files 'libvnpu.so is missing' 'install vnpu-runtime again'
-}
-
 @test "Docker lacks the runtime, has one that is gone, has the vendor's, or cannot read its file" {
   lab_write /etc/docker/daemon.json <<<'{}'
   examine
@@ -123,6 +180,7 @@ setup() {
   vnpuctl configure docker
   examine
   assert_finding ok engine.registered docker
+  assert_finding problem engine.not-running 'docker can start no container' 'sudo systemctl start docker'
   lab_write /etc/docker/daemon.json <<<'{"a": 1 "b": 2}'
   examine
   assert_finding warning engine.unreadable daemon.json 'line 1'
@@ -142,24 +200,4 @@ setup() {
   examine
   assert_finding problem engine.cgroup-driver 'set SystemdCgroup = true'
   assert_finding warning config.allocation '"allocation": "kubelet"'
-}
-
-@test "slices that were left behind: by us, by another runtime, and one that cannot be freed" {
-  sim slice create 1 vir05_1c_16g
-  leave_slice_behind 0
-  examine
-  assert_finding warning leases.leftover 'slice 100' 'vnpuctl gc'
-  assert_finding warning leases.foreign-slice 'npu-smi set -t destroy-vnpu -i 1 -c 0 -v 116'
-  sim fault dcmi_set_destroy_vdevice fail
-  refute vnpuctl gc
-  examine
-  assert_finding problem leases.stuck-slice 'slice 100' -8005
-}
-
-@test "a damaged lease, which the printed command removes" {
-  lab_write /var/lib/vnpu-runtime/leases/0123456789abcdef0123456789abcdef.json <<<'{"trunc'
-  examine
-  assert_finding problem leases.damaged 0123456789abcdef.json
-  lab sh -c "$(jq -r '.findings[] | select(.check == "leases.damaged").fix | sub(".*sudo "; "")' <<<"$findings")"
-  run -0 vnpuctl doctor
 }

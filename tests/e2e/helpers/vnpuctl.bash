@@ -34,13 +34,15 @@ leave_slice_behind() { # chip
 examine() { # [doctor-argument...]
   run --separate-stderr vnpuctl doctor --json "$@"
   findings=$output
+  # A failed assertion then shows one line for each finding.
+  output=$(jq -r '.findings[] | "\(.severity) \(.check): \(.summary); \(.fix)"' <<<"$findings")
 }
 
 assert_finding() { # severity check [part-of-summary-or-fix...]
   local found
   found=$(jq -r --arg severity "$1" --arg check "$2" \
     '.findings[] | select(.severity == $severity and .check == $check) | "\(.summary) \(.fix)"' <<<"$findings")
-  [[ -n $found ]] || fail "no $1 for $2 in:" "$findings" "${stderr:-}" || return
+  [[ -n $found ]] || fail "no $1 for $2 in:" "$output" "${stderr:-}" || return
   [[ $1 != problem ]] || assert_equal "$status" 1 || return
   assert_contains "$found" "${@:3}"
 }

@@ -1,8 +1,9 @@
 #include <algorithm>
 
 #include "cli/doctor/checks.hpp"
+#include "cli/readiness/readiness.hpp"
+#include "cli/readiness/state_directory.hpp"
 #include "cli/view/table.hpp"
-#include "core/start/start.hpp"
 
 namespace vnpu::doctor {
 namespace {
@@ -10,6 +11,30 @@ namespace {
 std::string destroy_command(const Chip& chip, int slice) {
   return fmt::format("sudo npu-smi set -t destroy-vnpu -i {} -c {} -v {}", chip.card, chip.index_in_card,
                      slice);
+}
+
+// A missing library has a finding of its own.
+std::size_t bytes_for_limited_container() {
+  try {
+    return limiter_bytes(find_limiter_inputs({}));
+  } catch (const Error&) {
+    return 0;
+  }
+}
+
+void check_directory_and_locks(const Examination& exam, Report& report) {
+  const LeaseStore& store = exam.host.store;
+  if (const auto fault = state_directory_fault(store, bytes_for_limited_container())) {
+    report.problem("state.directory", Error(*fault));
+  } else {
+    report.ok("state.directory", store.folder() + " can be written");
+  }
+  if (const auto fault = lease_lock_fault(store)) report.problem("state.lock", Error(*fault));
+  std::vector<int> slices;
+  for (const Holding& holding : exam.survey.holdings) {
+    if (holding.lease.slice) slices.push_back(holding.lease.slice->id);
+  }
+  for (const Refusal& fault : slice_lock_faults(store, slices)) report.problem("state.lock", Error(fault));
 }
 
 void check_damaged(const Examination& exam, Report& report) {
@@ -36,7 +61,7 @@ void check_ended(const Survey& survey, Report& report) {
     if (holding.cannot_be_freed()) {
       report.problem(
           "leases.stuck-slice", fmt::format("{} cannot be freed: {}", what, failure),
-          "sudo vnpuctl gc; if that keeps failing, look at 'dmesg' and reset the chip when it is idle");
+          "look at 'dmesg', reset the chip when it is idle if the fault lasts, and run: sudo vnpuctl gc");
     } else {
       report.warning("leases.leftover", what + " is not freed yet", "sudo vnpuctl gc");
     }
@@ -59,10 +84,12 @@ void check_foreign_slices(const Survey& survey, Report& report) {
 
 }  // namespace
 
-void check_leases(const Examination& exam, Report& report) {
-  if (is_rootless())
-    return report.note("leases.unchecked", "only root can check leases and containers",
-                       "sudo vnpuctl doctor");
+void check_state(const Examination& exam, Report& report) {
+  if (is_rootless()) {
+    report.note("leases.unchecked", "only root can check leases and containers", "sudo vnpuctl doctor");
+    return;
+  }
+  check_directory_and_locks(exam, report);
   const Survey& survey = exam.survey;
   const std::size_t ended = std::ranges::count(survey.holdings, Holding::ended, &Holding::state);
   report.ok("leases.count", counted(survey.holdings.size() - ended, "lease") + " in force");

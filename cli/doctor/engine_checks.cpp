@@ -1,0 +1,83 @@
+#include <algorithm>
+
+#include "cli/configure/engine_status.hpp"
+#include "cli/configure/host/host.hpp"
+#include "cli/configure/host/run_program.hpp"
+#include "cli/doctor/checks.hpp"
+#include "core/base/files.hpp"
+
+namespace vnpu::doctor {
+namespace {
+
+void report_unregistered(const std::string& engine, const Refusal& fault, Report& report) {
+  // Docker brings a containerd that needs no runtime of its own.
+  if (engine == "containerd" && configure::has_program("dockerd") && !configure::has_program("kubelet")) {
+    report.note("engine.unregistered", fault.what + "; Docker needs none there",
+                "for Kubernetes: " + fault.fix);
+  } else {
+    report.warning("engine.unregistered", fault.what, "if it is to run NPU containers: " + fault.fix);
+  }
+}
+
+void check_engine(const EngineStatus& engine, Report& report) {
+  const auto warn = [&](const char* check, const Refusal& fault) {
+    report.warning(check, Error(fault).what_and_cause(), fault.fix);
+  };
+  if (engine.unreadable) {
+    warn("engine.unreadable", *engine.unreadable);
+  } else if (engine.not_configured && engine.ascend_path.empty()) {
+    report_unregistered(engine.engine, *engine.not_configured, report);
+  } else if (engine.not_configured && !configure::has_program(engine.ascend_path)) {
+    report.problem("engine.program", engine.not_configured->what + ", which is missing",
+                   engine.not_configured->fix);
+  } else if (engine.not_configured) {
+    warn("engine.program", *engine.not_configured);
+  } else if (engine.load.fault && engine.load.state == LoadState::not_loaded) {
+    report.problem("engine.not-loaded", Error(*engine.load.fault));
+  } else {
+    report.ok("engine.registered", fmt::format("{} has the runtime 'ascend'{}", engine.engine,
+                                               engine.is_default ? ", as its default" : ""));
+    if (engine.load.fault && engine.load.state == LoadState::unknown)
+      warn("engine.not-loaded", *engine.load.fault);
+  }
+  if (engine.cri_disabled) warn("engine.cri-disabled", *engine.cri_disabled);
+  if (engine.cgroup_mismatch) report.problem("engine.cgroup-driver", Error(*engine.cgroup_mismatch));
+  for (const Refusal& use : engine.vendor_uses) warn("engine.vendor-runtime", use);
+}
+
+// systemd starts such a daemon when a client first connects.
+bool starts_on_demand(const EngineStatus& engine) {
+  return stat_path("/run/systemd/system") &&
+         configure::run_program({"systemctl", "is-active", "--quiet", engine.engine + ".socket"}).status == 0;
+}
+
+// A stopped engine is a problem only if no other engine could start the container.
+void check_engines_run(const std::vector<EngineStatus>& engines, Report& report) {
+  std::vector<Refusal> stopped;
+  bool another_runs = false;
+  for (const EngineStatus& engine : engines) {
+    if (!engine.configured) continue;
+    if (engine.load.fault && engine.load.state == LoadState::not_running && !starts_on_demand(engine)) {
+      stopped.push_back(*engine.load.fault);
+    } else {
+      another_runs = true;
+    }
+  }
+  // A user may be unable to see root's daemons.
+  const Severity severity = another_runs || is_rootless() ? Severity::warning : Severity::problem;
+  for (const Refusal& fault : stopped)
+    report.add({"engine.not-running", severity, Error(fault).what_and_cause(), fault.fix});
+}
+
+}  // namespace
+
+void check_engines(Report& report) {
+  std::vector<EngineStatus> engines = engine_statuses();
+  std::erase_if(engines, [](const EngineStatus& engine) { return !engine.present; });
+  for (const EngineStatus& engine : engines) check_engine(engine, report);
+  check_engines_run(engines, report);
+  if (engines.empty())
+    report.note("engine.none", "none of Docker, containerd, CRI-O, Podman and k3s is installed");
+}
+
+}  // namespace vnpu::doctor
