@@ -20,10 +20,11 @@ export VNPU_BUILD=${VNPU_BUILD:-$CHECKOUT/build}
   assert_output 'state+other create+other large-spec memory+other leases'
 }
 
-@test "the compute benchmark prints a figure for each workload and cap, and one for the neighbour" {
-  run --separate-stderr -0 "$CHECKOUT/bench/compute-share.sh" --json 3>&-
-  prints '[[null,1],[10,4],[25,4],[50,4]]' jq -c \
-    'map(select(.measured > 0 and (.workload | type) == "string")) | group_by(.cap) | map([.[0].cap, length])' <<<"$output"
+@test "the compute benchmark shows each workload held to each cap, and has a figure for the neighbour" {
+  run --separate-stderr -0 "$CHECKOUT/bench/compute-share.sh" --json --seconds 3 3>&-
+  # A busy machine can only lower a share, so there is no lower bound but 0. Without a cap, each would be near 100.
+  prints '[]' jq -c 'map(select(.measured <= 0 or (.cap != null and .measured > .cap + 15)))' <<<"$output"
+  prints '[[null,1],[10,4],[25,4],[50,4]]' jq -c 'group_by(.cap) | map([.[0].cap, length])' <<<"$output"
 }
 
 @test "the benchmark times the operator's commands" {
