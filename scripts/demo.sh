@@ -37,7 +37,7 @@ start_host() {
   say "starting Docker on a simulated host with eight Ascend 910B3 chips"
   LAB_OWNER=$$ lab up
   # A chip serves a second container only in share mode, which is the operator's to switch on.
-  lab run vnpu-sim up --model 910B3 --chips 8 --share 0 >/dev/null
+  lab run vnpu-sim up --model 910B3 --chips 8 --share 0 --driver-version 25.5.0 >/dev/null
   "$checkout/scripts/lab/docker.sh" up
   lab run docker tag localhost/npu:lab demo
 }
@@ -52,4 +52,5 @@ esac
 need_root
 if [[ -n ${VNPU_BUILD:-} ]]; then install_packages lab; else build; fi
 start_host
-lab run "${inside[@]}"
+# The guides need stand-ins for sudo, systemctl and a reboot.
+LAB_PATH=$checkout/scripts/demo/commands${LAB_PATH:+:$LAB_PATH} lab run "${inside[@]}"

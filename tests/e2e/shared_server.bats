@@ -87,7 +87,7 @@ LAYOUT='alice=1 asr=0 bob=2 embed=0 job=6,7 ocr=0 tiny=3'
 }
 
 @test "after a power cut the layout, the update and the cordon are back" {
-  power_cut
+  lab_script docker power-cut
   prints '[]' sim_status '[.chips[] | select(.shared).id]'
   lab_script docker restart
   wait_until prints "$LAYOUT" layout

@@ -58,17 +58,3 @@ assert_memory_limit() { # GiB command...
   run "${@:2}" sh -c "npu-demo alloc $(($1 - 1))Gi && echo 'less fits'; npu-demo alloc $(($1 + 1))Gi"
   assert_failure_with 'less fits' 207001
 }
-
-# Ends Docker and every container at once, so that no hook runs, and boots the simulated host with a new boot id.
-power_cut() {
-  # shellcheck disable=SC2016
-  lab_sh 'shims=$(ps -C containerd,containerd-shim,containerd-shim-runc-v2 -o pid=)
-    inits=$(runc --root /run/docker/runtime-runc/moby list --format json | jq ".[]?.pid")
-    kill -KILL "$(</run/lab/dockerd.pid)" $shims $inits
-    rm -rf /run/lab/dockerd.pid /run/docker.pid /run/docker/containerd /run/containerd
-    for pid in $inits; do timeout 60 tail -s 0.1 --pid="$pid" -f /dev/null; done
-    find /run/docker/runtime-runc/moby -mindepth 1 -delete
-    vnpu-sim reboot
-    cat /proc/sys/kernel/random/uuid >/run/boot_id
-    mount --bind /run/boot_id /proc/sys/kernel/random/boot_id'
-}
