@@ -33,6 +33,9 @@ void check_state(const Examination& exam, Report& report);
 // Previews a start in each pool, and on the chips that are in no pool.
 void try_starts(const Examination& exam, Report& report);
 
+// Whether a CDI file gives NPUs to containers, which then need no shim.
+[[nodiscard]] bool has_cdi_file();
+
 // Returns "25.2.0", or "of unknown version".
 [[nodiscard]] std::string driver_version(const Config& config);
 

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "cli/configure/engine_status.hpp"
@@ -5,28 +7,52 @@
 #include "cli/configure/host/run_program.hpp"
 #include "cli/doctor/checks.hpp"
 #include "core/base/files.hpp"
+#include "core/base/text.hpp"
 
 namespace vnpu::doctor {
 namespace {
 
-void report_unregistered(const std::string& engine, const Refusal& fault, Report& report) {
-  // Docker brings a containerd that needs no runtime of its own.
-  if (engine == "containerd" && configure::has_program("dockerd") && !configure::has_program("kubelet")) {
+bool any_file_mentions(const std::string& directory, std::string_view word) {
+  return ::access(directory.c_str(), R_OK) == 0 &&
+         std::ranges::any_of(list_directory(directory), [&](const std::string& name) {
+           return contains(configure::text_or_nothing(fmt::format("{}/{}", directory, name)), word);
+         });
+}
+
+// A runtime of ours or the vendor's, the hook alone and CDI can each give a container NPUs.
+bool has_way_to_give_npus(const std::vector<EngineStatus>& engines) {
+  return std::ranges::any_of(engines,
+                             [](const EngineStatus& engine) {
+                               return !engine.ascend_path.empty() || !engine.vendor_uses.empty() ||
+                                      engine.unreadable;
+                             }) ||
+         has_cdi_file() || any_file_mentions("/etc/containers/oci/hooks.d", "vnpu-hook") ||
+         any_file_mentions("/usr/share/containers/oci/hooks.d", "vnpu-hook");
+}
+
+void report_unregistered(const EngineStatus& engine, const Refusal& fault, bool has_other_way,
+                         Report& report) {
+  // Without a kubelet, containerd serves Docker or ctr, and neither reads its list of runtimes.
+  const bool needs_none = engine.engine == "containerd" && !configure::has_program("kubelet");
+  if (needs_none && configure::has_program("dockerd")) {
     report.note("engine.unregistered", fault.what + "; Docker needs none there",
                 "for Kubernetes: " + fault.fix);
+  } else if (engine.running && !needs_none && !has_other_way) {
+    report.problem("engine.unregistered", fault.what + ", and nothing else gives NPUs to containers",
+                   fault.fix);
   } else {
     report.warning("engine.unregistered", fault.what, "if it is to run NPU containers: " + fault.fix);
   }
 }
 
-void check_engine(const EngineStatus& engine, Report& report) {
+void check_engine(const EngineStatus& engine, bool has_other_way, Report& report) {
   const auto warn = [&](const char* check, const Refusal& fault) {
     report.warning(check, Error(fault).what_and_cause(), fault.fix);
   };
   if (engine.unreadable) {
     warn("engine.unreadable", *engine.unreadable);
   } else if (engine.not_configured && engine.ascend_path.empty()) {
-    report_unregistered(engine.engine, *engine.not_configured, report);
+    report_unregistered(engine, *engine.not_configured, has_other_way, report);
   } else if (engine.not_configured && !configure::has_program(engine.ascend_path)) {
     report.problem("engine.program", engine.not_configured->what + ", which is missing",
                    engine.not_configured->fix);
@@ -71,10 +97,15 @@ void check_engines_run(const std::vector<EngineStatus>& engines, Report& report)
 
 }  // namespace
 
+bool has_cdi_file() {
+  return any_file_mentions("/etc/cdi", "/dev/davinci") || any_file_mentions("/run/cdi", "/dev/davinci");
+}
+
 void check_engines(Report& report) {
   std::vector<EngineStatus> engines = engine_statuses();
   std::erase_if(engines, [](const EngineStatus& engine) { return !engine.present; });
-  for (const EngineStatus& engine : engines) check_engine(engine, report);
+  const bool has_other_way = has_way_to_give_npus(engines);
+  for (const EngineStatus& engine : engines) check_engine(engine, has_other_way, report);
   check_engines_run(engines, report);
   if (engines.empty())
     report.note("engine.none", "none of Docker, containerd, CRI-O, Podman and k3s is installed");

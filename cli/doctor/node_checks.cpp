@@ -77,14 +77,7 @@ std::optional<std::string> runtime_that_needs_char_links() {
 }
 
 bool gives_npus_without_shim(const Survey& survey) {
-  for (const char* directory : {"/etc/cdi", "/run/cdi"}) {
-    if (::access(directory, R_OK) != 0) continue;
-    for (const std::string& name : list_directory(directory)) {
-      if (contains(configure::text_or_nothing(fmt::format("{}/{}", directory, name)), "/dev/davinci"))
-        return true;
-    }
-  }
-  return std::ranges::any_of(survey.other_processes, &OtherProcess::in_container);
+  return has_cdi_file() || std::ranges::any_of(survey.other_processes, &OtherProcess::in_container);
 }
 
 // The shim makes the links for its own containers, so only other containers can suffer.

@@ -30,6 +30,7 @@ void check_directory_and_locks(const Examination& exam, Report& report) {
     report.ok("state.directory", store.folder() + " can be written");
   }
   if (const auto fault = lease_lock_fault(store)) report.problem("state.lock", Error(*fault));
+  if (const auto fault = sharing_lock_fault()) report.problem("state.lock", Error(*fault));
   std::vector<int> slices;
   for (const Holding& holding : exam.survey.holdings) {
     if (holding.lease.slice) slices.push_back(holding.lease.slice->id);

@@ -6,6 +6,7 @@
 #include "cli/readiness/state_directory.hpp"
 #include "core/host/share_refusal.hpp"
 #include "core/runtime/find_program.hpp"
+#include "core/sharing/terms.hpp"
 #include "core/start/hook_program.hpp"
 
 namespace vnpu {
@@ -68,6 +69,9 @@ PreviewedStart preview_delivery(const HostHandles& host, PreparedStart start) {
   PreviewedStart previewed = preview_start(host, std::move(start));
   const std::vector<Refusal> stuck = slice_lock_faults(host.store, slices_to_free(host, previewed.decision));
   if (!stuck.empty()) throw Error(stuck.front());
+  if (!sharing_terms_of(previewed.decision.devices).empty()) {
+    if (const auto fault = sharing_lock_fault()) throw Error(*fault);
+  }
   if (previewed.decision.chips_to_share.empty()) return previewed;
   if (const auto refusal = noted_share_refusal(host)) throw Error(*refusal);
   return previewed;

@@ -8,6 +8,7 @@
 
 #include "core/base/files.hpp"
 #include "core/lease/file_lock.hpp"
+#include "core/sharing/paths.hpp"
 
 namespace vnpu {
 namespace {
@@ -17,7 +18,7 @@ constexpr std::size_t bytes_for_a_lease = 24 << 10;
 constexpr std::size_t inodes_for_a_lease = 8;
 // The lock is never held across a driver call or a sync, so a working holder needs milliseconds.
 constexpr std::chrono::seconds lease_lock_watch{5};
-constexpr std::chrono::seconds slice_lock_watch{1};
+constexpr std::chrono::seconds stopped_holder_watch{1};
 
 // A file system may keep blocks back or have quotas, so only a write tells. A file without a name changes no
 // directory, and is gone when it is closed.
@@ -70,7 +71,12 @@ std::optional<Refusal> state_directory_fault(const LeaseStore& store, std::size_
 
 std::optional<Refusal> lease_lock_fault(const LeaseStore& store) {
   const std::string path = store.folder() + "/locks/leases";
-  const UniqueFd file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  const UniqueFd file(::open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+  // A start makes a lock that is absent, and the other two are faults of the directory.
+  if (!file && errno != ENOENT && errno != ENOTDIR && errno != EROFS) {
+    return Refusal{RefusalKind::host_fault, "cannot lock " + path, std::strerror(errno),
+                   "remove what is in the lock's place: sudo rm -r " + path};
+  }
   try {
     if (!file || lock_file(file.get(), path, lease_lock_watch)) return std::nullopt;
     return held_too_long(path, lease_lock_watch);
@@ -79,11 +85,15 @@ std::optional<Refusal> lease_lock_fault(const LeaseStore& store) {
   }
 }
 
+std::optional<Refusal> sharing_lock_fault() {
+  return stopped_lock_holder(sharing_root, stopped_holder_watch);
+}
+
 std::vector<Refusal> slice_lock_faults(const LeaseStore& store, const std::vector<int>& slices) {
   std::vector<Refusal> faults;
   for (const int slice : slices) {
-    if (auto fault =
-            stopped_lock_holder(fmt::format("{}/locks/slice-{}", store.folder(), slice), slice_lock_watch))
+    if (auto fault = stopped_lock_holder(fmt::format("{}/locks/slice-{}", store.folder(), slice),
+                                         stopped_holder_watch))
       faults.push_back(std::move(*fault));
   }
   return faults;

@@ -19,6 +19,9 @@ namespace vnpu {
 // Finds a process that keeps the host-wide lock, stopped or not. It watches a taken lock for a few seconds.
 [[nodiscard]] std::optional<Refusal> lease_lock_fault(const LeaseStore& store);
 
+// Finds a stopped process that holds the lock which a container with a compute cap or a weight needs.
+[[nodiscard]] std::optional<Refusal> sharing_lock_fault();
+
 // Finds the stopped processes that hold the lock of a slice, which then cannot be freed.
 [[nodiscard]] std::vector<Refusal> slice_lock_faults(const LeaseStore& store, const std::vector<int>& slices);
 

@@ -1,7 +1,6 @@
 #include "core/sharing/chip_directory.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/mount.h>
 
 #include <cstring>
@@ -10,7 +9,7 @@
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
-#include "core/base/waiting.hpp"
+#include "core/lease/file_lock.hpp"
 
 namespace vnpu {
 namespace {
@@ -36,9 +35,8 @@ UniqueFd lock_sharing_root() {
   make_directories(sharing_root, 0700);
   UniqueFd root(::open(sharing_root, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!root) throw os_error("open", sharing_root);
-  if (wait_until(sharing_lock_wait, [&] { return ::flock(root.get(), LOCK_EX | LOCK_NB) == 0; })) return root;
-  throw Error(fmt::format("cannot lock {}", sharing_root), "another process has held it for 10 s",
-              "continue or end the stopped vnpu-runtime, vnpu-hook or vnpuctl process");
+  if (lock_file(root.get(), sharing_root, sharing_lock_wait)) return root;
+  throw Error(held_too_long(sharing_root, sharing_lock_wait));
 }
 
 // A container can grow its page, so the file system itself must limit what the host stores. Every file has

@@ -246,16 +246,28 @@ problem state.directory D=0
   -
 
 problem state.lock D=0
-  hold_lock; kill -STOP $!
+  hold_lock $STATE/locks/leases; kill -STOP $!
   process [0-9]+ \(sleep\) holds it and is stopped
   end it with '(.*)'
   -
 
 problem state.lock
-  hold_lock; echo $! >/run/lab/holder
+  hold_lock $STATE/locks/leases; echo $! >/run/lab/holder
   it has been taken for 5 s, now by process [0-9]+ \(sleep\)
   see what that process is waiting for
   kill "$(</run/lab/holder)"
+
+problem state.lock D=0
+  rm $STATE/locks/leases; mkdir $STATE/locks/leases
+  locks/leases: Is a directory
+  sudo (.*)
+  -
+
+problem state.lock D=0 C=50
+  mkdir -p /run/vnpu-runtime/sharing; hold_lock /run/vnpu-runtime/sharing; kill -STOP $!
+  sharing: process [0-9]+ \(sleep\) holds it and is stopped
+  end it with '(.*)'
+  -
 
 problem leases.damaged
   echo '{"trunc' >$STATE/leases/0123456789abcdef0123456789abcdef.json
@@ -306,7 +318,8 @@ CONFIG=/etc/vnpu-runtime/config.json STATE=/var/lib/vnpu-runtime PRIVATE=/usr/lo
 config() { echo "$1" >$CONFIG; }
 away() { mv "$1" "$1.away"; }
 back() { mv "$1.away" "$1"; }
-variables() { printf '%s\n' "$@" | sed 's/^D=/ASCEND_VISIBLE_DEVICES=/; s/^M=/ASCEND_VNPU_MEMORY=/; s/^S=/ASCEND_VNPU_SPECS=/'; }
+variables() { printf '%s\n' "$@" | sed 's/^D=/ASCEND_VISIBLE_DEVICES=/; s/^M=/ASCEND_VNPU_MEMORY=/; s/^S=/ASCEND_VNPU_SPECS=/
+  s/^C=/ASCEND_VNPU_COMPUTE=/'; }
 explain() { vnpuctl explain $(variables "$@" | sed 's/^/-e /'); }
 create() {
   mkdir -p /run/lab/$1
@@ -320,7 +333,7 @@ try() { start trial "$@" && stop trial; }
 kill_behind_shim() { runc kill $1 KILL; until runc state $1 | grep -q stopped; do sleep 0.1; done; }
 hold_lock() {
   mkdir -p $STATE/locks
-  flock --no-fork $STATE/locks/leases sleep inf &
+  flock --no-fork $1 sleep inf &
   until [[ $(</proc/$!/comm) == sleep ]]; do sleep 0.05; done
 }
 upgrade_driver() { cd /usr/local/Ascend/driver; cp -al lib64 new; rm -r lib64; mv new lib64; }

@@ -186,6 +186,19 @@ setup() {
   assert_finding warning engine.unreadable daemon.json 'line 1'
 }
 
+@test "a running Docker without the runtime is a problem, unless CDI gives NPUs" {
+  docker_up
+  lab_sh 'jq "del(.runtimes)" /etc/docker/daemon.json >/run/lab/daemon.json; cp /run/lab/daemon.json /etc/docker/'
+  examine
+  assert_finding problem engine.unregistered 'nothing else gives NPUs' 'sudo vnpuctl configure docker --restart'
+  lab mkdir /etc/cdi
+  vnpuctl cdi --output /etc/cdi/ascend.json
+  examine
+  lab_script docker down
+  assert_success
+  assert_finding warning engine.unregistered "docker has no runtime 'ascend'"
+}
+
 @test "k3s has a containerd of its own" {
   lab_write /var/lib/rancher/k3s/agent/etc/containerd/config.toml <<<'version = 2'
   vnpuctl configure containerd

@@ -70,6 +70,22 @@ three_kinds_survive_systemd() { # engine
   prints_part 'total 16384 MiB' docker exec sliced npu-demo info
 }
 
+@test "the doctor finds a container of the hook alone whose chip systemd took away, and no fault in a paused one" {
+  sed s,/usr/bin/vnpu-hook,/usr/local/bin/vnpu-hook, "$CHECKOUT"/config/hooks.d/*prestart*.json |
+    lab_write /run/hooks.d/vnpu.json
+  podman --runtime runc --hooks-dir /run/hooks.d run --detach --name hooked -e ASCEND_VISIBLE_DEVICES=2 "$IMAGE"
+  run -0 vnpuctl doctor hooked
+  # Not every daemon-reload writes the rules again, but a change to them does.
+  lab systemctl set-property --runtime "libpod-$(podman inspect -f '{{.Id}}' hooked).scope" 'DeviceAllow=/dev/null rw'
+  wait_until prints_part 'not permitted' podman exec hooked cat /dev/davinci2
+  run -1 vnpuctl doctor hooked
+  assert_output_has 'the device cgroup of container hooked denies' /dev/davinci2 'restart the container'
+
+  ascend_start paused -e ASCEND_VISIBLE_DEVICES=3
+  docker pause paused
+  run -0 vnpuctl doctor paused
+}
+
 @test "under Podman with runc, they do too" {
   prints systemd podman info --format '{{.Host.CgroupManager}}'
   three_kinds_survive_systemd podman
