@@ -175,8 +175,12 @@ C
     view '.containers[] | select(.name == "threaded").devices[0] | [.driver_used_bytes, .ledger_used_bytes]' status
   examine threaded
   assert_finding ok container.grant 'container threaded holds'
+  docker run --detach --name leaseless -v "$BATS_TEST_TMPDIR/init:/init" -e ASCEND_VISIBLE_DEVICES=1 "$IMAGE" /init sleep inf
+  wait_until prints_part 'Z (zombie)' lab cat "/proc/$(docker inspect -f '{{.State.Pid}}' leaseless)/status"
+  examine leaseless
+  assert_finding problem container.wrong-runtime
   # runc takes such a process for dead, and so cannot kill it.
-  lab_sh 'kill -KILL "$(docker inspect -f "{{.State.Pid}}" threaded)"; docker wait threaded'
+  lab_sh 'docker inspect -f "{{.State.Pid}}" "$@" | xargs kill -KILL; docker wait "$@"' threaded leaseless
 }
 
 @test "two slices of one chip are each counted against their own limit" {

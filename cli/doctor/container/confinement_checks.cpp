@@ -24,22 +24,25 @@ bool asks_for(const InspectedContainer& inspected, const char* variable) {
 void check_without_lease(const InspectedContainer& inspected, Report& report) {
   const std::string& title = inspected.title;
   if (inspected.devices.empty() && asks_for(inspected, devices_variable)) {
-    return report.problem("container.wrong-runtime",
-                          fmt::format("{} has {}={} and no NPU: it was started by plain runc or crun", title,
-                                      devices_variable, quote(inspected.variable(devices_variable))),
-                          std::string(use_our_runtime));
+    report.problem("container.wrong-runtime",
+                   fmt::format("{} has {}={} and no NPU: it was started by plain runc or crun", title,
+                               devices_variable, quote(inspected.variable(devices_variable))),
+                   std::string(use_our_runtime));
+    return;
   }
   if (inspected.devices.empty()) {
-    return report.problem("container.no-request", title + " has no NPU and asked for none",
-                          fmt::format("start it with --runtime=ascend -e {}=auto", devices_variable));
+    report.problem("container.no-request", title + " has no NPU and asked for none",
+                   fmt::format("start it with --runtime=ascend -e {}=auto", devices_variable));
+    return;
   }
   report.note("container.no-lease",
               fmt::format("{} has {} and no lease, so 'auto' and the limits of others do not count it", title,
                           counted(inspected.devices.size(), "NPU")));
   if (inspected.container.privileged && asks_for(inspected, template_variable)) {
-    return report.problem("container.privileged-slice",
-                          title + " asked for a slice, but is privileged and so sees every whole chip",
-                          "start it without --privileged");
+    report.problem("container.privileged-slice",
+                   title + " asked for a slice, but is privileged and so sees every whole chip",
+                   "start it without --privileged");
+    return;
   }
   for (const char* variable : {template_variable, memory_variable, compute_variable}) {
     if (!asks_for(inspected, variable) ||

@@ -4,7 +4,7 @@
 
 namespace vnpu::doctor {
 
-// A container whose first process lives in our PID namespace.
+// The first process of this container lives in our PID namespace.
 struct LivingContainer {
   Process init;
   std::string title;

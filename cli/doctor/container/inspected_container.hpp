@@ -27,7 +27,7 @@ struct InspectedContainer {
   std::vector<int> devices;  // These are the chips and slices that it has device nodes for.
 };
 
-// The fix for most faults of a container that was started by hand.
+// This cures most faults of a container that was started by hand.
 inline constexpr std::string_view start_through_shim =
     "start it with --runtime=ascend and ASCEND_VISIBLE_DEVICES, without --device or -v for the driver";
 
