@@ -29,7 +29,7 @@ Graph tasks_of(const Step& step) {
       for (std::uint32_t peer = 0; peer < step.ranks; ++peer) {
         const std::uint32_t signal =
             kind == sim::Task::Kind::post ? step.rank << 8 | peer : peer << 8 | step.rank;
-        if (peer != step.rank) tasks.push_back({.kind = kind, .id = signal});
+        if (peer != step.rank) tasks.push_back({.kind = kind, .id = step.job << 16 | signal});
       }
     }
   }
@@ -83,7 +83,8 @@ Program stepping(Step step, std::vector<double>* times) {
   return [step, times, tasks = tasks_of(step)](Process& process) {
     // Like a real job, this one runs a collective before it captures any.
     if (step.ranks > 1)
-      launch_one_by_one(process, tasks_of({.kernels = 0, .rank = step.rank, .ranks = step.ranks}));
+      launch_one_by_one(process,
+                        tasks_of({.kernels = 0, .rank = step.rank, .ranks = step.ranks, .job = step.job}));
     while (true) {
       if (step.pause > 0)
         process.work_on_host(step.pause / 2 + static_cast<Nanos>(process.random()()) % step.pause);

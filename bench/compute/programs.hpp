@@ -23,6 +23,7 @@ struct Step {
   // A rank meets its peers after each of four layers.
   std::uint32_t rank = 0;
   std::uint32_t ranks = 1;
+  std::uint32_t job = 0;
 };
 
 // Appends the time of each step in milliseconds, without the pause, to `times` if that is given.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 namespace vnpu::limiter {
 namespace {
@@ -85,7 +86,8 @@ Cost CostModel::measure(const Batch& batch, Interval interval, const Delays& del
   if (batch.kind == Batch::Kind::graph) {
     busy = measure_graph(batch, elapsed, delays);
   } else if (batch.kind == Batch::Kind::sample) {
-    busy = measure_sample(certain, elapsed, delays.neighbours + late_rank, is_clean);
+    busy = measure_sample(certain, elapsed, delays.neighbours + late_rank, is_clean,
+                          delays.longest_neighbour_kernel);
   } else {
     busy = measure_run(batch, certain, elapsed, delays.neighbours + late_rank, is_clean && late_rank == 0);
   }
@@ -104,16 +106,23 @@ Cost CostModel::measure(const Batch& batch, Interval interval, const Delays& del
                              elapsed - delays.neighbours - busy > busy / 32};
 }
 
-Nanos CostModel::measure_sample(Nanos certain, Nanos elapsed, Nanos delay, bool is_clean) {
+Nanos CostModel::measure_sample(Nanos certain, Nanos elapsed, Nanos delay, bool is_clean,
+                                Nanos neighbours_kernel) {
   const bool is_trusted = samples_ == 0 || elapsed - certain <= prompt_launch;
   const Nanos upper = is_trusted ? elapsed : std::clamp(2 * mean_kernel_, certain, elapsed);
   const Nanos busy = closest_to(mean_kernel_, upper - delay, upper);
-  if (!is_clean && has_clean_sample_) return busy;
-  // Until a sample has been timed alone, the mean is provisional.
-  if (is_clean && !has_clean_sample_) samples_ = 0;
-  has_clean_sample_ = is_clean;
-  if (is_clean) learn_from(busy, 1);
-  last_kernel_ = is_clean ? busy : std::max(upper - delay, Nanos{0});
+  if (is_clean) {
+    // Until a sample has been timed alone, the mean is provisional.
+    if (!std::exchange(has_clean_sample_, true)) samples_ = 0;
+    learn_from(last_kernel_ = busy, 1);
+  } else if (has_clean_sample_) {
+    return busy;
+  } else {
+    // A stream that is never alone must not conclude that its kernels are free. It takes half of a disturbed
+    // sample for its own, unless it knows better and a neighbour's kernel explains the rest.
+    last_kernel_ = std::max(busy, samples_ == 0 ? upper / 2 : std::min(upper / 2, upper - neighbours_kernel));
+    timed_work_ = timed_launches_ = 0;
+  }
   samples_ = std::min(samples_ + 1, samples_in_mean);
   mean_kernel_ += (last_kernel_ - mean_kernel_) / samples_;
   return busy;

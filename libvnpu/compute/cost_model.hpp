@@ -29,6 +29,7 @@ struct Batch {
 // These are the reasons why a batch may have taken longer than its own kernels did.
 struct Delays {
   Nanos neighbours = 0;
+  Nanos longest_neighbour_kernel = 0;
   OwnDelays own;
   bool graphs_may_wait = false;  // They may wait for ranks in other containers, or for an update by the host.
 };
@@ -84,7 +85,8 @@ class CostModel {
   [[nodiscard]] static std::size_t index_of_graph(std::uintptr_t graph);
   [[nodiscard]] bool knows_graph(std::uintptr_t graph) const;
   [[nodiscard]] Nanos kernel_in_runs() const;
-  [[nodiscard]] Nanos measure_sample(Nanos certain, Nanos elapsed, Nanos delay, bool is_clean);
+  [[nodiscard]] Nanos measure_sample(Nanos certain, Nanos elapsed, Nanos delay, bool is_clean,
+                                     Nanos neighbours_kernel);
   [[nodiscard]] Nanos measure_run(const Batch& batch, Nanos certain, Nanos elapsed, Nanos delay,
                                   bool is_clean);
   [[nodiscard]] Nanos measure_graph(const Batch& batch, Nanos elapsed, const Delays& delays);

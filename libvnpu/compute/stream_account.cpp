@@ -67,6 +67,7 @@ void StreamAccount::settle(const Survey& survey, const Batch& batch, Nanos elaps
   // A batch that took no longer than expected needs no excuse from the container's other streams.
   const bool is_late = batch.kind == Batch::Kind::graph || elapsed > batch.expected + batch.expected / 8;
   const Delays delays{.neighbours = turns.neighbours_work_within(survey, interval),
+                      .longest_neighbour_kernel = longest_kernel_within(survey, interval),
                       .own = is_late ? chip_.resumptions->delays_within(tag_, interval) : OwnDelays{},
                       .graphs_may_wait = chip_.graphs_may_wait};
   const Cost cost = model.measure(batch, interval, delays);
@@ -75,7 +76,7 @@ void StreamAccount::settle(const Survey& survey, const Batch& batch, Nanos elaps
   // All ranks of a collective end together. Counting from there makes them start together next time.
   if (cost.waited_for_peer) budget().count_from(cost.busy.begin, used);
   turns.publish_span(batch.span, interval, cost.total());
-  turns.charge(survey, batch, used);
+  turns.charge(survey, batch, used, std::min(delays.neighbours, interval.length() - cost.total()));
 }
 
 void StreamAccount::note_launch(const Survey& survey, const Batch& batch, bool was_held_back,

@@ -237,6 +237,7 @@ bool StreamMeter::pay_and_wait(Survey& survey, Batch& batch) {
   const Nanos paid_at = account_.budget().book(batch.prepaid, asked_at, is_contested(survey));
   is_held_back_ = account_.budget().is_capped() && paid_at > asked_at - held_back_run_time;
   while (true) {
+    account_.turns.set_held_back(paid_at > batch.opened_at);
     const Nanos look_at = next_look_at(batch.opened_at);
     if (paid_at > batch.opened_at) {
       sleep_until(std::min(paid_at, look_at));

@@ -181,14 +181,19 @@ std::uint64_t virtual_cost(Nanos device_time, int weight) {
 
 std::uint64_t forfeited_credit(const Survey& survey) {
   const Standing& self = survey.self;
-  std::int64_t behind = 0;
-  for (const Standing& other : survey.neighbours()) {
-    if (other.is_readable && other.priority == self.priority && other.busy_until != 0)
-      behind = std::max(behind, lead_of(other.virtual_start, self.virtual_time));
-  }
   const Nanos credit =
       contends_until(self) + idle_after > survey.time ? credit_when_active : credit_after_idling;
   const auto kept = static_cast<std::int64_t>(virtual_cost(credit, self.weight));
+  std::int64_t behind = 0;
+  for (const Standing& other : survey.neighbours()) {
+    if (!other.is_readable || other.priority != self.priority || other.busy_until == 0) continue;
+    const std::int64_t lead = lead_of(other.virtual_start, self.virtual_time);
+    // Two busy containers that are level keep their order, whatever a third one claims.
+    const bool is_rival =
+        self.active_until > survey.time && contends_until(other) > survey.time && other.tolerated_kernel == 0;
+    if (is_rival && lead > -kept && lead < kept) return 0;
+    behind = std::max(behind, lead);
+  }
   return behind > kept ? static_cast<std::uint64_t>(behind - kept) : 0;
 }
 
@@ -200,6 +205,14 @@ double guaranteed_share(const Survey& survey) {
     is_outranked |= other.priority > survey.self.priority && contends_until(other) + idle_after > survey.time;
   }
   return (is_outranked ? floor_share : guaranteed_part) * survey.self.weight / weights;
+}
+
+Nanos longest_kernel_within(const Survey& survey, Interval interval) {
+  Nanos longest = 0;
+  for (const Standing& other : survey.neighbours()) {
+    if (other.busy_until > interval.begin) longest = std::max(longest, other.kernel);
+  }
+  return longest;
 }
 
 Nanos work_within(const sharing_v1::Spans<sharing_v1::PlainWord>& spans, Interval interval) {

@@ -76,9 +76,11 @@ struct Pace {
 // Returns how much virtual time the container must skip, so that it cannot hoard turns while it is idle.
 [[nodiscard]] std::uint64_t forfeited_credit(const Survey& survey);
 
-// This is the part of the chip, from 0 to 1, that no neighbour can take away by anything that it writes.
+// A container that has had less than this part of the chip stops waiting, whatever its neighbours write.
 [[nodiscard]] double guaranteed_share(const Survey& survey);
 
+// Returns the length of the longest kernel or graph of the neighbours that may have run in the interval.
+[[nodiscard]] Nanos longest_kernel_within(const Survey& survey, Interval interval);
 // Returns how much of a neighbour's work falls into the interval.
 [[nodiscard]] Nanos work_within(const sharing_v1::Spans<sharing_v1::PlainWord>& spans, Interval interval);
 

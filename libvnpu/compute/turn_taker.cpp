@@ -16,6 +16,8 @@ constexpr Nanos shortest_nap = 20 * microsecond;
 // A thread that has woken needs about this long to get a kernel onto the chip.
 constexpr Nanos launch_delay = 60 * microsecond;
 constexpr Nanos longest_oversleep = 400 * microsecond;
+// A longer kernel is not launched early, because it could get ahead of the last kernels of the turn before.
+constexpr Nanos longest_early_kernel = 8 * millisecond;
 // On a quiet chip, one look at the neighbours serves for this long.
 constexpr Nanos quiet_time = 200 * microsecond;
 
@@ -57,7 +59,8 @@ bool TurnTaker::ask_for_turn(Survey& survey, const Batch& batch, bool wants_soli
   publish(presence.wants_solitude, static_cast<Nanos>(self.wants_solitude = wants_solitude));
   publish(presence.burst, rhythm_.burst());
 
-  const Verdict verdict = judge_turn(survey, usual_oversleep_ + launch_delay);
+  const bool is_long_kernel = batch.kind != Batch::Kind::graph && self.kernel > longest_early_kernel;
+  const Verdict verdict = judge_turn(survey, is_long_kernel ? 0 : usual_oversleep_ + launch_delay);
   if (verdict.obstacle == nullptr && waiting_since_ == 0) return true;
   const bool begins_to_wait = waiting_since_ == 0;
   if (begins_to_wait) waiting_since_ = survey.time;
@@ -121,10 +124,20 @@ void TurnTaker::claim(Nanos until, bool has_work) {
   if (!has_slot()) return;
   const Nanos earlier_claim = std::exchange(claimed_until_, until);
   if (until == earlier_claim) return;
-  publish(page().presence.grace, rhythm_.returns_soon() ? Rhythm::short_pause : 0);
+  publish_grace();
   publish(page().presence.busy_until[lane_], until);
   if (!has_neighbours_ || until > earlier_claim - noticeable_time) return;
   if (has_work || earlier_claim > now()) announce_change();
+}
+
+void TurnTaker::set_held_back(bool is_held_back) {
+  if (!has_slot() || std::exchange(is_held_back_, is_held_back) == is_held_back) return;
+  publish_grace();
+  if (is_held_back && has_neighbours_) announce_change();
+}
+
+void TurnTaker::publish_grace() {
+  publish(page().presence.grace, rhythm_.returns_soon() && !is_held_back_ ? Rhythm::short_pause : 0);
 }
 
 void TurnTaker::announce_change() {
@@ -149,11 +162,13 @@ Nanos TurnTaker::neighbours_work_within(const Survey& survey, Interval interval)
   return has_slot() ? files_->neighbours_work_within(survey, interval) : 0;
 }
 
-void TurnTaker::charge(const Survey& survey, const Batch& batch, Nanos used) {
+void TurnTaker::charge(const Survey& survey, const Batch& batch, Nanos used, Nanos queued) {
   if (!has_slot()) return;
   page().presence.virtual_time +=
       static_cast<std::int64_t>(virtual_cost(used - batch.booked, survey.self.weight));
   add_to_totals(used, survey.time);
+  page().totals.waited += queued;
+  page().unearned_wait += queued;
   earn_wait(survey, used - batch.booked);
 }
 

@@ -29,6 +29,9 @@ class TurnTaker {
   // The program wants to launch a new batch.
   void note_arrival(const Survey& survey);
 
+  // Neighbours should not wait for the next launch of a container that its own cap holds back.
+  void set_held_back(bool is_held_back);
+
   // Returns true if the batch may be launched. Otherwise it has slept, at most until `wake_by`, and the
   // caller must look and ask again.
   [[nodiscard]] bool ask_for_turn(Survey& survey, const Batch& batch, bool wants_solitude, Nanos wake_by);
@@ -43,10 +46,12 @@ class TurnTaker {
   void publish_span(std::uint32_t span, Interval interval, Nanos work);
 
   [[nodiscard]] Nanos neighbours_work_within(const Survey& survey, Interval interval);
-  void charge(const Survey& survey, const Batch& batch, Nanos used);
+  // `queued` is how long the batch stood behind neighbours on the chip, which counts as a wait too.
+  void charge(const Survey& survey, const Batch& batch, Nanos used, Nanos queued);
 
  private:
   [[nodiscard]] ChipFiles::OwnPage& page() const { return files_->own_page(); }
+  void publish_grace();
   void announce_change();
   void note_oversleep(Nanos oversleep);
   // Returns how much longer the container's guaranteed share lets it wait.
@@ -64,6 +69,7 @@ class TurnTaker {
   Nanos quiet_until_ =
       0;  // No neighbour has wanted the chip lately, and that need not be checked before this time.
   bool has_neighbours_ = false;
+  bool is_held_back_ = false;
 };
 
 }  // namespace vnpu::limiter

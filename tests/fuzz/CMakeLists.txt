@@ -1,5 +1,5 @@
 file(GLOB targets CONFIGURE_DEPENDS targets/*.cpp)
-list(APPEND targets ${PROJECT_SOURCE_DIR}/libvnpu/common/limits.cpp)
+list(APPEND targets ${PROJECT_SOURCE_DIR}/libvnpu/common/limits.cpp ${PROJECT_SOURCE_DIR}/libvnpu/compute/turn_rules.cpp)
 
 if(NOT VNPU_FUZZ)
   # The same targets under a small seeded mutator, which needs no second, instrumented build.
@@ -12,7 +12,7 @@ endif()
 set(top ${PROJECT_SOURCE_DIR})
 file(GLOB parsers CONFIGURE_DEPENDS ${top}/core/base/*.cpp ${top}/core/config/*.cpp ${top}/core/oci/*.cpp
   ${top}/core/values/*.cpp ${top}/core/discover/*.cpp ${top}/core/authorize/*.cpp ${top}/apply/spec/spec_edits.cpp
-  ${top}/core/limits/*.cpp
+  ${top}/core/limits/*.cpp ${top}/core/sharing/chip_time.cpp
   ${top}/core/plan/*.cpp ${top}/core/request/*.cpp ${top}/core/usage/ledger_reader.cpp ${top}/core/lease/lease.cpp
   ${top}/core/driver/chip_table.cpp ${top}/core/driver/device_nodes.cpp ${top}/core/driver/driver_install.cpp
   ${top}/runtime-shim/command_line.cpp ${top}/hook/invocation.cpp)

@@ -17,6 +17,7 @@ void list_file(std::string_view input);
 void configuration(std::string_view input);
 void lease(std::string_view input);
 void ledger(std::string_view input);
+void sharing_page(std::string_view input);
 void engine_file(std::string_view input);
 
 struct Target {
@@ -33,6 +34,7 @@ inline constexpr auto all_targets = std::to_array<Target>({{"command_line", comm
                                                            {"configuration", configuration},
                                                            {"lease", lease},
                                                            {"ledger", ledger},
+                                                           {"sharing_page", sharing_page},
                                                            {"engine_file", engine_file}});
 
 void require(bool holds, std::string_view property);
