@@ -29,7 +29,7 @@ start_job() { # name chip job [setting...]
 figure() { # work what at_most|at_least target filter
   jq -c --arg row "$row" --arg work "$1" --arg figure "$2" --arg bound "$3" --argjson target "$4" '
     def listed: map(. * 10 | round / 10 | tostring) | join(" ");
-    '"$5"' | {$row, clock: "real", $work, $figure, value: (.value * 100 | round / 100), ($bound): $target,
+    '"$5"' | .value |= (. * 100 | round / 100) | {$row, clock: "real", $work, $figure, value, ($bound): $target,
       held: (if $bound == "at_most" then .value <= $target else .value >= $target end), detail: (.detail // "")}'
 }
 

@@ -76,7 +76,9 @@ void StreamMeter::before_stream_blocks(cann::Stream stream) {
 }
 
 void StreamMeter::before_host_wait(cann::Stream stream) {
-  if (account_.turns.has_neighbours()) before_stream_blocks(stream);
+  // CANN lets a thread wait for another device's stream, but not record an event on it.
+  if (has_open_run() && account_.turns.has_neighbours() && runtime_calls::current_device() == device_)
+    before_stream_blocks(stream);
 }
 
 Nanos StreamMeter::watch_work() {

@@ -1,5 +1,5 @@
 #!/bin/bash
-# The demo's four scenes. demo.sh runs this inside its lab. Every command shown is the command that runs,
+# The demo's five scenes. demo.sh runs this inside its lab. Every command shown is the command that runs,
 # and the tour stops if one does not end as announced.
 set -euo pipefail
 [[ -d /run/lab ]] || { echo "start the tour with scripts/demo.sh" >&2 && exit 2; }
@@ -48,7 +48,26 @@ step 1 "$limited demo npu-demo info alloc 6Gi alloc 4Gi"
 note 'the neighbour still holds its 6 GiB, and can take more of its own 8:'
 step 0 'docker exec neighbour npu-demo info alloc 1Gi'
 
-scene '4. A mistyped request'
+scene '4. A service beside batch work on one chip, without and with priority'
+on_chip="$run -e ASCEND_VISIBLE_DEVICES=7"
+serve='demo npu-demo latency requests=150'
+start_batch_work() { # docker-options name
+  step 0 "$on_chip ${1:+$1 }-d --name $2 demo npu-demo compute kernel=100us for=600s >/dev/null"
+  await "vnpu-sim status --json | jq -e 'any(.containers[]; .kernels > 0 and (.ended | not))'"
+}
+step 0 'vnpuctl share on 7'
+note 'the service alone, with requests of 5 ms:'
+step 0 "$on_chip $serve"
+note 'beside batch work:'
+start_batch_work '' batch
+step 0 "$on_chip $serve"
+step 0 'docker rm -f batch >/dev/null'
+note 'with priority, the batch work uses only what the service leaves:'
+start_batch_work '-e ASCEND_VNPU_PRIORITY=low' polite-batch
+step 0 "$on_chip -e ASCEND_VNPU_PRIORITY=high $serve"
+step 0 'vnpuctl status'
+
+scene '5. A mistyped request'
 step 125 "$run -e ASCEND_VISIBLE_DEVICES=0 -e ASCEND_VNPU_MEMORY=8Gigs demo true"
 
 printf '\nDocker and runc were real; the Ascend driver was simulated. To try more: sudo scripts/demo.sh --shell\n'

@@ -40,6 +40,13 @@ export VNPU_BUILD=${VNPU_BUILD:-$CHECKOUT/build}
   prints 'ms ms MiB' jq -rs 'map(select(.value > 0) | .unit) | join(" ")' "$BATS_TEST_TMPDIR/figures"
 }
 
+@test "the benchmark of compute sharing judges each figure against its target" {
+  "$CHECKOUT/bench/compute-targets.sh" --json --seconds 1 --only caps,cost >"$BATS_TEST_TMPDIR/figures" 3>&- ||
+    assert_equal $? 3
+  prints '{"caps real":3,"caps virtual":4,"cost real":5}' jq -cs 'map(select(.held == (if .at_most then .value <= .at_most
+    else .value >= .at_least end)) | "\(.row) \(.clock)") | group_by(.) | map({(.[0]): length}) | add' "$BATS_TEST_TMPDIR/figures"
+}
+
 @test "an unknown row is refused with the list of rows" {
   run "$CHECKOUT/bench/run.sh" --only stat
   assert_failure_with "there is no row 'stat'" 'state create'

@@ -43,6 +43,17 @@ assert_share_below() { # percent
   prints '[8100,0]' account '[.kernels, .capture_violations]'
 }
 
+@test "the steps of a decode loop and of two ranks stay steady" {
+  start_limited -e ASCEND_VISIBLE_DEVICES=0,1 -e ASCEND_VNPU_COMPUTE=25
+  for work in decode ranks 'ranks mode=eager'; do
+    # A step should take 80 ms. If waits were charged, the tenth would take seconds.
+    run -0 in_limited "timeout 60 npu-demo $work steps=16"
+    median=$(jq -R 'split(": ")[2] | split(" ") | map(tonumber)[7:] | sort[4] | round' <<<"$output")
+    ((median > 60 && median < 250)) || fail "$output"
+  done
+  prints 0 account .capture_violations
+}
+
 @test "four processes share one cap" {
   given_cap 25
   in_limited 'for i in 1 2 3 4; do npu-demo compute kernel=50us launches=2500 & done; wait'

@@ -75,9 +75,28 @@ gc_leaves_nothing() { vnpuctl gc && assert_nothing_held; }
       assert_finding ok "$check"
     done
     assert_finding note memory.pages
+    # These measure rates, so a busy machine may turn one into a warning.
+    prints 'counted cap weights turns priority restored' jq -r \
+      '[.findings[].check | select(startswith("compute."))[8:]] | join(" ")' <<<"$findings"
     assert_nothing_held
     refute lab test -e /.vnpu -o -e /dev/.root
   done
+}
+
+@test "it tells a compute library that works from one that does nothing, and needs CANN's operators" {
+  sim_up 910B3 1
+  cap_is_confirmed() { examine --exercise --cann "$CANN-9.2" && assert_finding ok compute.cap; }
+  wait_until cap_is_confirmed
+  lab mount --bind /usr/local/lib/vnpu-runtime/{libvnpu,libvnpu-compute}.so
+  examine --exercise --cann "$CANN-9.2"
+  lab umount /usr/local/lib/vnpu-runtime/libvnpu-compute.so
+  assert_finding warning compute.counted 'measured 0%'
+  assert_finding warning compute.priority
+  lab_sh 'cp -aL "$1/" /run/without-operators; rm /run/without-operators/libopapi.so' "$CANN-9.2"
+  examine --exercise --cann /run/without-operators
+  assert_finding note compute.skipped 'operator package'
+  prints '[]' shared_chips
+  assert_nothing_held
 }
 
 @test "it finds a CANN beside the driver, unless others can change it" {
