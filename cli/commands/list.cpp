@@ -118,13 +118,22 @@ std::vector<Cell> chip_row(const ChipSurvey& surveyed, const Survey& survey, con
           templates_cell(chip, snapshot)};
 }
 
+// The column POOL is left out on a host without pools.
+template <class Item>
+std::vector<Item> columns_for(const Config& config, std::vector<Item> row) {
+  constexpr int pool_column = 5;
+  if (config.pools.empty()) row.erase(row.begin() + pool_column);
+  return row;
+}
+
 void print_chips(const Survey& survey, const Snapshot& snapshot) {
-  Table chips({">ID", ">CARD", ">CHIP", "MODEL", "HEALTH", "POOL", ">MEMORY", ">PROMISED", "SHARE", ">NUMA",
-               "HELD BY", "TEMPLATES THAT FIT"});
+  Table chips(columns_for<std::string>(
+      snapshot.config, {">ID", ">CARD", ">CHIP", "MODEL", "HEALTH", "POOL", ">MEMORY", ">PROMISED", "SHARE",
+                        ">NUMA", "HELD BY", "TEMPLATES THAT FIT"}));
   Table slices({">SLICE", ">ON ID", "TEMPLATE", ">MEMORY", "IN USE", "HELD BY"});
   bool any_slice = false;
   for (const ChipSurvey& chip : survey.chips) {
-    chips.add(chip_row(chip, survey, snapshot));
+    chips.add(columns_for(snapshot.config, chip_row(chip, survey, snapshot)));
     for (const Slice& slice : slices_on(chip)) {
       slices.add({number_cell(slice.id),
                   number_cell(chip.chip.id),

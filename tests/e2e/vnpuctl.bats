@@ -22,8 +22,8 @@ squeezed() { tr -s ' ' <<<"$output"; }
   run vnpuctl list
   sim set 5 health=0
   assert_success
-  assert_contains "$(squeezed)" 'ID CARD CHIP MODEL HEALTH MEMORY SHARE NUMA HELD BY TEMPLATES THAT FIT' \
-    '0 0 0 910B3 good 9.1 GiB / 64 GiB on - web -' '5 5 0 910B3 major' '116 1 vir10_3c_32g'
+  assert_contains "$(squeezed)" 'ID CARD CHIP MODEL HEALTH MEMORY PROMISED SHARE NUMA HELD BY TEMPLATES THAT FIT' \
+    '0 0 0 910B3 good 9.1 GiB / 64 GiB 8 GiB on - web -' '5 5 0 910B3 major' '116 1 vir10_3c_32g'
   prints '[[],["vir05_1c_16g","vir10_3c_32g"],[]]' view '[.chips[0,1,2].templates_that_fit]' list
   prints '[116,true,"sliced"]' view '.chips[1].slices[] | [.id, .in_use, .holders[0].name]' list
 }
@@ -85,9 +85,10 @@ squeezed() { tr -s ' ' <<<"$output"; }
 
 @test "explain says why a request would be refused" {
   run -1 vnpuctl explain -e ASCEND_VISIBLE_DEVICES=0 -e ASCEND_VNPU_MEMORY=60Gi
-  assert_output_has 'Refused: cannot give 60 GiB of chip 0: 56 GiB of its 64 GiB is left' 'Fix: ask for less'
+  assert_output_has 'Refused: cannot give 60 GiB of chip 0: 54067 MiB of its 62259 MiB is left beside container web' 'Fix: ask for less'
   run -1 vnpuctl explain -e ASCEND_VISIBLE_DEVICES=4 -e ASCEND_VNPU_SPECS=vir05_1c_16g --privileged --json
-  assert_contains "$(jq -r .refusal.reason <<<"$output")" privileged
+  assert_contains "$(jq -r '.refusal | "\(.kind) \(.reason)"' <<<"$output")" 'bad_request cannot' privileged
+  prints no_room view .refusal.kind explain -e ASCEND_VISIBLE_DEVICES=0 -e ASCEND_VNPU_MEMORY=60Gi
 }
 
 @test "explain reads a bundle, leaves it alone and points out mistakes" {
