@@ -54,7 +54,7 @@ void prepare_bundle(const CommandLine& line, const std::optional<Error>& runtime
   }
   try {
     if (apply_plan(plan_without_npu(container, find_engine_sockets(request)), nullptr, spec) || edited_before)
-      replace_file(path, dump_json(spec), 0644);
+      replace_file(path, dump_spec(spec), 0644);
   } catch (const Error& error) {
     // One variable is not worth a container. Stale edits are: they would hand out devices with no lease.
     if (edited_before) throw;

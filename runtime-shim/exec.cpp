@@ -41,7 +41,7 @@ void prepare_exec(const CommandLine& line) noexcept {
     if (line.process.empty()) return;
     Json process = read_spec(line.process);
     if (apply_environment(edits_for_exec(line, process), process))
-      replace_file(line.process, dump_json(process), 0600);
+      replace_file(line.process, dump_spec(process), 0600);
   } catch (const std::exception& error) {
     log(LogLevel::warning, line.container, error.what());
   }

@@ -7,6 +7,7 @@
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
 #include "core/base/log.hpp"
+#include "core/oci/spec_file.hpp"
 
 namespace vnpu {
 namespace {
@@ -34,7 +35,7 @@ void apply_to_bundle(const Plan& plan, const Container& container, const LeaseHo
   write_generated_files(plan, container.mount_label);
   link_nodes_for_systemd(plan.nodes, container.id);
   apply_plan(plan, hook, spec);
-  replace_file(spec_path, dump_json(spec), 0644);
+  replace_file(spec_path, dump_spec(spec), 0644);
 }
 
 }  // namespace vnpu

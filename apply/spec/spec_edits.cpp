@@ -44,15 +44,20 @@ class ListEditor {
     return *value;
   }
 
-  void insert(std::string_view path, std::size_t at, Json item) {
+  // `mark` is the item, or those of its members that tell it from the others.
+  void insert(std::string_view path, std::size_t at, Json item, Json mark) {
     Json& step = steps_.emplace_back();
     step["in"] = path;
-    step["added"] = item;
+    step["added"] = std::move(mark);
     Json& items = list(path);
     items.insert(items.begin() + static_cast<std::ptrdiff_t>(at), std::move(item));
   }
 
-  void append(std::string_view path, Json item) { insert(path, list(path).size(), std::move(item)); }
+  void append(std::string_view path, Json item, Json mark) {
+    insert(path, list(path).size(), std::move(item), std::move(mark));
+  }
+
+  void append(std::string_view path, const Json& item) { append(path, item, item); }
 
   template <class Predicate>
   void remove_if(std::string_view path, const Predicate& unwanted) {
@@ -96,40 +101,49 @@ void add_node(const Node& node, ListEditor& editor) {
   numbers["major"] = node.major;
   numbers["minor"] = node.minor;
   if (node.create) {
+    Json mark;
+    mark["path"] = node.path;
+    mark["minor"] = node.minor;
     Json device = numbers;
     device["path"] = node.path;
     device["fileMode"] = 0666;  // Any user of the container may open it. The device cgroup is the gate.
     device["uid"] = 0;
     device["gid"] = 0;
-    editor.append("linux/devices", std::move(device));
+    editor.append("linux/devices", std::move(device), std::move(mark));
   }
   if (node.allow) {
     numbers["allow"] = true;
     numbers["access"] = "rwm";
-    editor.append("linux/resources/devices", std::move(numbers));
+    editor.append("linux/resources/devices", numbers);
   }
 }
 
-// Ours goes before any of the user's that lie inside it, which it would otherwise hide.
-void add_mount(const Mount& mount, ListEditor& editor) {
-  const auto destination_of = [](const Json& entry) { return clean_path(text_member(entry, "destination")); };
-  const std::string name = base_name(mount.destination);
-  const auto lies_inside = [&](const Json& entry) {
-    const Json& path = member(entry, "destination");
-    return path.is_string() && contains(path.get_ref<const std::string&>(), name) &&
-           is_within(destination_of(entry), mount.destination);
-  };
-  editor.remove_if("mounts", [&](const Json& entry) {
-    return lies_inside(entry) && destination_of(entry) == mount.destination;
-  });
-  const Json& mounts = editor.list("mounts");
-  const auto at = std::find_if(mounts.begin(), mounts.end(), lies_inside) - mounts.begin();
-  Json entry;
-  entry["destination"] = mount.destination;
+std::string destination_of(const Json& entry) { return clean_path(text_member(entry, "destination")); }
+
+// Ours goes before any of the user's that lie inside it, which it would otherwise hide. `destinations` has
+// one clean path for each entry of the list.
+void add_mount(const Mount& mount, std::vector<std::string>& destinations, ListEditor& editor) {
+  if (std::erase(destinations, mount.destination) != 0) {
+    editor.remove_if("mounts", [&](const Json& entry) { return destination_of(entry) == mount.destination; });
+  }
+  const auto inside = std::ranges::find_if(
+      destinations, [&](const std::string& path) { return is_within(path, mount.destination); });
+  Json mark;
+  mark["destination"] = mount.destination;
+  mark["source"] = mount.source;
+  Json entry = mark;
   entry["type"] = mount.type;
-  entry["source"] = mount.source;
   entry["options"] = mount.options;
-  editor.insert("mounts", at, std::move(entry));
+  editor.insert("mounts", inside - destinations.begin(), std::move(entry), std::move(mark));
+  destinations.insert(inside, mount.destination);
+}
+
+void add_mounts(const Plan& plan, ListEditor& editor) {
+  if (plan.mounts.empty() && plan.library_links.empty()) return;
+  std::vector<std::string> destinations;
+  for (const Json& entry : editor.list("mounts")) destinations.push_back(destination_of(entry));
+  for (const Mount& mount : plan.mounts) add_mount(mount, destinations, editor);
+  for (const LibraryLink& link : plan.library_links) add_mount(link.as_mount(), destinations, editor);
 }
 
 // createRuntime replaced prestart in OCI 1.0.2, and older runtimes would skip it in silence.
@@ -150,11 +164,20 @@ void add_hooks(const LeaseHook& hook, const std::string& oci_version, ListEditor
   if (hook.poststop) editor.append("hooks/poststop", entry("poststop"));
 }
 
+bool has_mark(const Json& item, const Json& mark) {
+  if (!mark.is_object()) return item == mark;
+  for (auto part = mark.begin(); part != mark.end(); ++part) {
+    if (member(item, part.key()) != part.value()) return false;
+  }
+  return true;
+}
+
 void undo_step(const Json& step, Json& spec) {
   Json* items = find_list(spec, text_member(step, "in"));
   if (items == nullptr) return;
   if (step.contains("added")) {
-    const auto last = std::find(items->rbegin(), items->rend(), step.at("added"));
+    const auto last = std::find_if(items->rbegin(), items->rend(),
+                                   [&](const Json& item) { return has_mark(item, step.at("added")); });
     if (last != items->rend()) items->erase(std::prev(last.base()));
   } else if (step.contains("removed") && member(step, "at").is_number_unsigned()) {
     const std::size_t at = std::min(step.at("at").get<std::size_t>(), items->size());
@@ -184,8 +207,7 @@ bool apply_plan(const Plan& plan, const LeaseHook* hook, Json& spec) {
     edit_variables(plan.environment.changes_to(process_environment(spec["process"])), "process/env", editor);
   }
   for (const Node& node : plan.nodes) add_node(node, editor);
-  for (const Mount& mount : plan.mounts) add_mount(mount, editor);
-  for (const LibraryLink& link : plan.library_links) add_mount(link.as_mount(), editor);
+  add_mounts(plan, editor);
   if (hook != nullptr) add_hooks(*hook, text_member(spec, "ociVersion"), editor);
 
   const bool changed = !editor.steps().empty();

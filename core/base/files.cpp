@@ -1,5 +1,6 @@
 #include "core/base/files.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <memory>
 
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
@@ -115,15 +117,18 @@ bool remove_tree(const std::string& path) {
   return !error || error == std::errc::no_such_file_or_directory;
 }
 
+// std::filesystem makes a parsed path of each entry, and every NPU start lists /dev and the leases.
 std::vector<std::string> list_directory(const std::string& path) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> directory(::opendir(path.c_str()), ::closedir);
+  if (!directory && (errno == ENOENT || errno == ENOTDIR)) return {};
+  if (!directory) throw os_error("list", path);
   std::vector<std::string> names;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(path, error); !error && entry != end(entry);
-       entry.increment(error)) {
-    names.push_back(entry->path().filename());
+  errno = 0;
+  for (const dirent* entry = nullptr; (entry = ::readdir(directory.get())) != nullptr; errno = 0) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
   }
-  if (error && error.value() != ENOENT && error.value() != ENOTDIR)
-    throw os_error("list", path, error.value());
+  if (errno != 0) throw os_error("list", path);
   std::ranges::sort(names);
   return names;
 }

@@ -1,6 +1,7 @@
 #include "core/base/json.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
@@ -59,6 +60,27 @@ Json parse_json(std::string_view text, std::string_view name, Comments comments)
     throw Error(fmt::format("cannot read {}", name), parse_error_cause(error.what()),
                 "correct the JSON there");
   }
+}
+
+std::string_view find_inner_object(std::string_view text, std::string_view outer, std::string_view inner) {
+  int depth = 0;
+  std::array<std::string_view, 3> last_string;  // At each depth. Before an opening brace, that is its key.
+  std::size_t start = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '"') {
+      const std::size_t first = at + 1;
+      at = skip_literal(text, at);
+      if (depth == 1 || depth == 2) last_string[depth] = text.substr(first, at - first);
+    } else if (c == '{' || c == '[') {
+      if (depth == 1) last_string[2] = {};
+      if (c == '{' && depth == 2 && last_string[1] == outer && last_string[2] == inner) start = at;
+      ++depth;
+    } else if ((c == '}' || c == ']') && --depth == 2 && start != 0) {
+      return text.substr(start, at + 1 - start);
+    }
+  }
+  return {};
 }
 
 std::string dump_json(const Json& value, int indent) {

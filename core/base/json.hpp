@@ -18,6 +18,11 @@ enum class Comments { refused, allowed };
 [[nodiscard]] Json parse_json(std::string_view text, std::string_view name,
                               Comments comments = Comments::refused);
 
+// The text of the object at `outer`.`inner` in a JSON text, found without parsing. It is empty if there is
+// none.
+[[nodiscard]] std::string_view find_inner_object(std::string_view text, std::string_view outer,
+                                                 std::string_view inner);
+
 // Compact unless indented. Broken UTF-8 is replaced, never an error.
 [[nodiscard]] std::string dump_json(const Json& value, int indent = -1);
 

@@ -56,8 +56,11 @@ void note_flaw(CheckedPath& found, const std::string& path, bool last, bool owne
 
 bool is_rootless() {
   if (::geteuid() != 0) return true;
-  const auto map = read_file("/proc/self/uid_map", 1 << 16);
-  return map && split(*map, " \n") != std::vector<std::string_view>{"0", "0", "4294967295"};
+  static const bool in_user_namespace = [] {
+    const auto map = read_file("/proc/self/uid_map", 1 << 16);
+    return map && split(*map, " \n") != std::vector<std::string_view>{"0", "0", "4294967295"};
+  }();
+  return in_user_namespace;
 }
 
 std::optional<CheckedPath> PathChecker::check(const std::string& path, Owner owner) {

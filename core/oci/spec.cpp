@@ -116,16 +116,6 @@ void read_namespaces(const Json& namespaces, Container& container) {
 
 }  // namespace
 
-Json read_spec(const std::string& path) {
-  const auto text = read_file(path, max_spec_bytes);
-  if (!text)
-    throw Error("cannot read " + path, "it does not exist", "name the bundle's directory with --bundle");
-  Json spec = parse_json(*text, path);
-  if (!spec.is_object())
-    throw Error("cannot read " + path, "it is no JSON object", "make one with 'runc spec'");
-  return spec;
-}
-
 StringMap process_environment(const Json& process) {
   StringMap env;
   for (const std::string& entry : strings_in(member(process, "env"))) {

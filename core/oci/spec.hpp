@@ -4,14 +4,11 @@
 
 #include "core/base/json.hpp"
 #include "core/oci/container.hpp"
+#include "core/oci/spec_file.hpp"
 
 namespace vnpu {
 
-inline constexpr std::size_t max_spec_bytes = 16 << 20;
 inline constexpr std::size_t capabilities_that_the_driver_knows = 38;
-
-// A bundle's config.json, or exec's process file, as a tree that keeps every field.
-[[nodiscard]] Json read_spec(const std::string& path);
 
 // The facts of a spec. `bundle` is the absolute folder that its relative paths start from.
 [[nodiscard]] Container describe_container(const Json& spec, const std::string& id,

@@ -26,6 +26,17 @@ std::optional<Pod> pod_label(std::optional<Pod> pod) {
   return pod;
 }
 
+// A pool can give a weight to a container that asked for none.
+Request as_granted(Request request, const std::vector<GrantedDevice>& devices) {
+  for (const GrantedDevice& device : devices) request.weight = std::max(request.weight, device.weight);
+  return request;
+}
+
+// Only a user namespace cares how the directory is mounted.
+LeaseDirectory lease_directory_for(const Container& container, std::string path) {
+  return container.user_namespace ? find_lease_directory(path) : LeaseDirectory{std::move(path)};
+}
+
 Lease draft_lease(const PreparedStart& start, const Decision& decision, const Holder& holder) {
   const Container& container = start.container;
   return {.holder = holder,
@@ -41,13 +52,16 @@ Lease draft_lease(const PreparedStart& start, const Decision& decision, const Ho
           .runtime_root = start.options.runtime_root,
           .pod = start.requester.pod,
           .created = std::time(nullptr),
-          .environment = plan_environment(container, start.request, start.files, ids_of(decision.devices))};
+          .environment = plan_environment(container, as_granted(start.request, decision.devices), start.files,
+                                          ids_of(decision.devices))};
 }
 
 Plan plan_start(PreparedStart& start, const std::vector<DeviceWithNode>& devices, const PlanMode& mode,
                 std::vector<std::string>& warnings) {
   start.files.chips = start.snapshot.nodes.chips;
-  Plan plan = make_plan(start.container, start.request, devices, start.files, mode);
+  std::vector<GrantedDevice> granted(devices.size());
+  std::ranges::transform(devices, granted.begin(), &DeviceWithNode::granted);
+  Plan plan = make_plan(start.container, as_granted(start.request, granted), devices, start.files, mode);
   for (const Advice& advice : plan.advice) warnings.push_back(advice.line());
   return plan;
 }
@@ -104,7 +118,8 @@ PreviewedStart preview_start(const HostHandles& host, PreparedStart start) {
   const Decision& decision = result.decision;
   result.warnings = decision.warnings;
   PlanMode mode = Rootless();
-  if (!start.options.rootless) mode = find_lease_directory(host.store.container_folder("LEASE"));
+  if (!start.options.rootless)
+    mode = lease_directory_for(start.container, host.store.container_folder("LEASE"));
   result.plan = plan_start(start,
                            decision.new_template ? std::vector{with_future_node(decision.devices.front())}
                                                  : find_device_nodes(host.dev_folder, decision.devices),
@@ -120,7 +135,8 @@ ReservedStart reserve_start(const HostHandles& host, PreparedStart start, const 
   const Lease& lease = reserved.lease();
   reserved.warnings = std::move(grant.warnings);
   reserved.plan = plan_start(start, find_device_nodes(host.dev_folder, lease.devices),
-                             find_lease_directory(host.store.container_folder(lease.id)), reserved.warnings);
+                             lease_directory_for(start.container, host.store.container_folder(lease.id)),
+                             reserved.warnings);
   const auto needs_no_waiting = [](const Leftover& leftover) { return !leftover.call_is_running; };
   reserved.leaves_work_for_gc = remember_placement(host, start, lease) ||
                                 std::ranges::any_of(start.snapshot.tenancy.leftovers, needs_no_waiting);

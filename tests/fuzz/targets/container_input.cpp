@@ -124,6 +124,8 @@ void spec(std::string_view input) {
       [&] { require(hook::parse_state(input, hook::Stage::prestart).pid > 0, "a state names a process"); });
   Json original;
   if (!accepts([&] { original = parse_json(input, "config.json"); }) || !original.is_object()) return;
+  Json as_read = parse_spec(input, "config.json");
+  require(parse_json(dump_spec(as_read), "config.json") == original, "reading and writing change nothing");
   (void)has_lease_hook(original);
   (void)undo_earlier_edits(original);
   Json once = original;
