@@ -32,7 +32,9 @@ class SliceRoom {
     for (const Leftover* leftover : use.leftovers) {
       if (std::ranges::count(freed, leftover) == 0) {
         taken_ids_.insert(leftover->slice.id);
-        if (divides_chip(*leftover, snapshot.nodes)) reserve(leftover->slice);
+        // A late destroy takes no cores, so of the unanswered calls only a create counts.
+        const bool may_appear = leftover->call_may_land && leftover->slice.node_boot_id.empty();
+        if (may_appear || snapshot.nodes.has_device(leftover->slice.id)) reserve(leftover->slice);
       } else if (plan_reclaim(*leftover, listed, snapshot.tenancy.live).is_ours) {
         taken_ids_.erase(leftover->slice.id);
         add_cores(leftover->slice, 1);

@@ -179,6 +179,16 @@ TEST(Decide, FreesLeftoversOnlyWhereItMust) {
                          {"D=auto T=vir05_1c_16g", "slice 132"}});
 }
 
+TEST(Decide, AnUnansweredDestroyKeepsItsIdAndAnUnansweredCreateItsCoresToo) {
+  Snapshot host = eight_chip_host();
+  for (const int id : {116, 117, 118, 119}) add_leftover(host, id).call_may_land = true;
+  host.nodes.slices.clear();
+  host.facts = eight_chip_host().facts;
+  expect_verdicts(host, {{"D=1 T=vir05_1c_16g", "slice 120"}, {"D=1", "no_room"}});
+  for (Leftover& leftover : host.tenancy.leftovers) leftover.slice.node_boot_id.clear();
+  expect_verdicts(host, {{"D=1 T=vir05_1c_16g", "no_room"}});
+}
+
 TEST(Decide, CountsSlicesThatOtherStartsAreStillMaking) {
   Snapshot host = eight_chip_host();
   const auto begin_making = [&](int id, std::uint64_t seconds_ago) {
