@@ -158,7 +158,7 @@ assert_refused() { # part...
   assert_refused "container $CONTAINER holds it, and it is not in share mode" "vnpuctl share on 4"
   sim set 4 share=on
   given_env ASCEND_VNPU_MEMORY=25Gi
-  assert_refused "24 GiB of its 64 GiB is left beside container $CONTAINER"
+  assert_refused "21299 MiB of its 62259 MiB is left beside container $CONTAINER"
   configure '{"overcommit": 1.5}'
   shim create --bundle "$BUNDLE" second
 }
@@ -303,8 +303,11 @@ assert_refused() { # part...
 
 @test "template auto takes the next size if the driver does not know the smallest, and for no other refusal" {
   given_env ASCEND_VISIBLE_DEVICES=0 ASCEND_VNPU_SPECS=auto
+  # A failure that may pass is retried with the same template.
   sim fault dcmi_create_vdevice fail=-8005 --times 1
-  refute create_bundle
+  create_bundle
+  prints '0 vir05_1c_16g' slices
+  shim delete --force "$CONTAINER"
   sim fault dcmi_create_vdevice fail=-8001 --times 1
   create_bundle
   prints '0 vir10_3c_32g' slices
