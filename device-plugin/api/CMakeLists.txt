@@ -26,11 +26,13 @@ if(link_statically)
   find_path(GRPC_ARCHIVE_DIR libgrpc++_unsecure.a PATH_SUFFIXES lib/${CMAKE_LIBRARY_ARCHITECTURE})
 endif()
 if(link_statically AND GRPC_ARCHIVE_DIR)
-  # Debian's grpc++_unsecure.pc does not name the libraries that the archives need.
+  # Debian's grpc++_unsecure.pc does not name the libraries that the archives need. They go by their paths, because
+  # a link directory becomes a RUNPATH, with which a static PIE crashes as it starts.
+  set(archives grpc++_unsecure grpc_unsecure gpr upb address_sorting re2 cares z protobuf-lite)
+  list(TRANSFORM archives REPLACE ".+" "${GRPC_ARCHIVE_DIR}/lib\\0.a")
   file(GLOB abseil ${GRPC_ARCHIVE_DIR}/libabsl_*.a)
-  target_link_directories(vnpu_kubelet_api PUBLIC ${GRPC_ARCHIVE_DIR})
-  target_link_libraries(vnpu_kubelet_api PUBLIC -Wl,--start-group
-    grpc++_unsecure grpc_unsecure gpr upb address_sorting re2 cares z protobuf-lite ${abseil} -Wl,--end-group)
+  # The linker warns of gRPC's name lookups, which a program that uses only Unix sockets never makes.
+  target_link_libraries(vnpu_kubelet_api PUBLIC -Wl,--start-group ${archives} ${abseil} -Wl,--end-group)
 else()
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET grpc++_unsecure protobuf-lite)
