@@ -58,8 +58,9 @@ class UsageCounter {
                   .emplace(std::string_view(kept, period.identity.copy(kept, period.identity.size())),
                            totals_.containers.size())
                   .first;
-      totals_.containers.push_back(
-          {.namespace_name{period.namespace_name}, .pod{period.pod}, .name{period.name}});
+      totals_.containers.push_back({.namespace_name = std::string(period.namespace_name),
+                                    .pod = std::string(period.pod),
+                                    .name = std::string(period.name)});
     }
     ContainerUse& container = totals_.containers[known->second];
     container.id = period.container;

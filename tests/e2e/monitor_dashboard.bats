@@ -33,7 +33,7 @@ query() { # expression
 
 values() { query "$1" | jq -r '[.data.result[].value[1]] | sort | join(" ")'; } # expression
 
-panel_values() { values "$(dashboard --arg title "$1" '.panels[] | select(.title == $title).targets[0].expr')"; } # title
+panel_values() { values "$(dashboard --arg title "$1" '.panels[] | select(.title == $title and .type != "row").targets[0].expr')"; } # title
 
 # The query has a result that is a number, and each label of its legend that is not about pods is there.
 has_results() { # expression legend
