@@ -12,6 +12,7 @@
 #include "cli/view/table.hpp"
 #include "core/base/text.hpp"
 #include "core/driver/ids.hpp"
+#include "core/values/names.hpp"
 
 namespace vnpu {
 namespace {
@@ -25,6 +26,13 @@ Json quota_json(const std::optional<ForeignQuota>& quota) {
   return {{"memory_bytes", value_or_null(quota->memory_bytes != 0, quota->memory_bytes)},
           {"compute_percent", value_or_null(quota->compute_percent != 0, quota->compute_percent)},
           {"enforcer", quota->enforcer}};
+}
+
+Json chip_time_json(const std::optional<ChipTime>& time) {
+  if (!time) return nullptr;
+  return {{"recent_percent", time->recent_percent},
+          {"used_seconds", time->used_seconds},
+          {"waited_seconds", time->waited_seconds}};
 }
 
 Json holding_json(const Holding& holding) {
@@ -45,6 +53,7 @@ Json holding_json(const Holding& holding) {
     item["driver_used_bytes"] = optional_json(device.driver_bytes);
     item["ledger_used_bytes"] = optional_json(device.ledger_bytes);
     item["refusals"] = value_or_null(device.ledger_bytes.has_value(), device.refusals);
+    item["chip_time"] = chip_time_json(device.chip_time);
     item["over_limit"] = device.is_over_limit();
     entry["devices"].push_back(std::move(item));
   }
@@ -99,6 +108,13 @@ Cell bar_cell(const DeviceHolding& device) {
   return {usage_bar(*used, limit), device.is_over_limit() ? Tone::bad : tone};
 }
 
+// "200", or "200 high" for a priority other than the normal one.
+Cell weight_cell(const GrantedDevice& granted) {
+  if (granted.weight == 0) return {"-"};
+  if (granted.priority == Priority::normal) return {std::to_string(granted.weight)};
+  return {fmt::format("{} {}", granted.weight, name_of(granted.priority))};
+}
+
 std::vector<Cell> holding_row(const Holding& holding, const DeviceHolding& device) {
   const GrantedDevice& granted = device.granted;
   const auto used = device.used_bytes();
@@ -109,12 +125,15 @@ std::vector<Cell> holding_row(const Holding& holding, const DeviceHolding& devic
           {device.limit_bytes() != 0 ? rounded_bytes(device.limit_bytes()) : "whole"},
           bar_cell(device),
           {granted.compute_percent != 0 ? fmt::format("{}%", granted.compute_percent) : "-"},
+          weight_cell(granted),
+          {device.chip_time ? fmt::format("{:.0f}%", device.chip_time->recent_percent) : "-"},
           {short_duration(std::time(nullptr) - holding.lease.created)},
           remark_cell(holding, device)};
 }
 
 std::string status_text(const Survey& survey) {
-  Table held({"CONTAINER", "DEVICE", ">INDEX", ">USED", ">LIMIT", "MEMORY", ">COMPUTE", ">AGE", "NOTE"});
+  Table held({"CONTAINER", "DEVICE", ">INDEX", ">USED", ">LIMIT", "MEMORY", ">COMPUTE", ">WEIGHT", ">BUSY",
+              ">AGE", "NOTE"});
   for (const Holding& holding : survey.holdings) {
     for (const DeviceHolding& device : holding.devices) held.add(holding_row(holding, device));
   }

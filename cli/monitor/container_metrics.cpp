@@ -41,6 +41,12 @@ void add_device_metrics(const Holding& holding, const DeviceHolding& device, Exp
   if (granted.weight != 0)
     page.add("vnpu_container_compute_weight", "Its weight in sharing the chip's time.",
              labels + Labels{{"priority", name_of(granted.priority)}}, granted.weight);
+  if (device.chip_time) {
+    page.add("vnpu_container_chip_time_seconds_total", "The chip time that it has used.", labels,
+             device.chip_time->used_seconds);
+    page.add("vnpu_container_chip_wait_seconds_total", "The time that it has waited for its neighbours.",
+             labels, device.chip_time->waited_seconds);
+  }
   if (device.limit_bytes() == 0) return;
   figure("vnpu_container_memory_limit_bytes", "The memory limit.", device.limit_bytes());
   if (device.ledger_bytes)

@@ -1,6 +1,7 @@
 // npu-exporter's series for containers, slices and processes. Its labels do not include the lease, and
 // Prometheus drops a sample whose labels repeat, so the figures of devices with equal labels are added up.
 #include <charconv>
+#include <cmath>
 #include <map>
 
 #include "cli/monitor/metric_groups.hpp"
@@ -54,11 +55,12 @@ int cores_of_slice(const ChipSurvey& chip, int id) {
   return cores;
 }
 
-// Returns -1 where the driver does not measure the container's load apart from that of others.
+// Returns -1 where nothing measures the container's load apart from that of others.
 int aicore_percent_of(const ChipSurvey& chip, const DeviceHolding& device, bool has_chip_alone) {
   const std::map<int, int>& by_slice = chip.readings.sensors.slice_aicore_percent;
   if (by_slice.contains(device.granted.id)) return by_slice.at(device.granted.id);
-  return has_chip_alone ? chip.readings.aicore_percent : -1;
+  if (has_chip_alone) return chip.readings.aicore_percent;
+  return device.chip_time ? static_cast<int>(std::lround(device.chip_time->recent_percent)) : -1;
 }
 
 void add_slice_series(const ChipSurvey& chip, const Holding& holding, const DeviceHolding& device,

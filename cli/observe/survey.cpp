@@ -56,6 +56,8 @@ Holding describe_holding(Lease lease, const Survey& survey, const DeviceNodes& n
         {.granted = device,
          .size_bytes = chip == nullptr ? 0 : size_of_device(*chip, device.id),
          .quota_bytes = holding.lease.foreign_quota.value_or(ForeignQuota()).memory_bytes});
+    if (holding.has_container() && (device.compute_percent != 0 || device.weight != 0))
+      holding.devices.back().chip_time = read_chip_time(device.id, holding.lease.id);
   }
   number_devices(holding, {}, nodes);
   return holding;

@@ -9,6 +9,7 @@
 #include "core/base/error.hpp"
 #include "core/driver/readings.hpp"
 #include "core/host/handles.hpp"
+#include "core/sharing/chip_time.hpp"
 
 // One look at the chips and at who uses them. It changes nothing and takes no lock.
 namespace vnpu {
@@ -37,6 +38,7 @@ struct DeviceHolding {
   std::uint64_t refusals = 0;                 // The container can forge this too.
   std::optional<std::uint64_t> driver_bytes;  // This is the driver's count for `pids`.
   std::vector<int> pids;
+  std::optional<ChipTime> chip_time;  // Only a container with a compute cap or a weight measures this.
   std::optional<ChipTotal> with_other_slices;  // This is set if the container has several slices of the chip.
 
   // The memory limit or the scheduler's quota, or 0 for none.

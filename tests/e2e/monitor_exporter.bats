@@ -82,6 +82,21 @@ hardware='model_name="910B3",vdie_id="A0000000-00000000-00000000-00000000-000000
   assert_valid_page "$(vnpuctl monitor --once)"
 }
 
+@test "status and the metrics show each container's part of a shared chip's time" {
+  sim_up 910B3 1 --share all
+  start_pod idle 'alloc 1Gi' ASCEND_VISIBLE_DEVICES=0 ASCEND_VNPU_MEMORY=2Gi
+  start_pod busy 'alloc 1Gi compute for=600s' ASCEND_VISIBLE_DEVICES=0 ASCEND_VNPU_MEMORY=2Gi \
+    ASCEND_VNPU_COMPUTE=25 ASCEND_VNPU_WEIGHT=200 ASCEND_VNPU_PRIORITY=high
+  wait_until prints '{"busy":true,"idle":null}' view '.containers | sort_by(.pod.name) |
+    map({(.pod.name): (.devices[0].chip_time | if . then .recent_percent > 15 and .recent_percent < 35 else null end)}) | add' status
+  run -0 vnpuctl status
+  assert_line --regexp '^team/busy/main .* 25% +200 high +[0-9]+% '
+  page=$(vnpuctl monitor --once)
+  prints true jq '. > 0' <(value_of vnpu_container_chip_time_seconds_total <<<"$page")
+  prints true jq '. < 50' <(value_of container_npu_utilization <<<"$page")
+  prints 200 value_of vnpu_container_compute_weight 'priority="high"' <<<"$page"
+}
+
 @test "a 300I Duo has its card's power, its product name and the series of a slice" {
   sim_up 300I-Duo 2
   sim set 0 power=20 utilization=35

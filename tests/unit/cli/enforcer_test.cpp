@@ -35,6 +35,13 @@ TEST(SlicesOfOneChip, AreOverTheirLimitByTheSumWhateverTheLedgerSays) {
   }
 }
 
+TEST(Limit, IsTheSchedulersQuotaWhereAnotherLimiterEnforcesIt) {
+  DeviceHolding device{.quota_bytes = 8 * gib, .driver_bytes = 8 * gib};
+  EXPECT_FALSE(device.is_over_limit());
+  device.driver_bytes = 9 * gib;
+  EXPECT_TRUE(device.is_over_limit());
+}
+
 // Shows the enforcer one reading for each letter: o for over the limit, w for within it, and u for unread.
 std::size_t kills_after(std::string_view readings) {
   const pid_t child = ::fork();
