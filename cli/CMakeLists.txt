@@ -26,6 +26,9 @@ endforeach()
 find_path(BEAST_INCLUDE_DIR boost/beast/http.hpp REQUIRED)
 target_include_directories(vnpu_cli SYSTEM PRIVATE ${BEAST_INCLUDE_DIR})
 set_source_files_properties(monitor/server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+find_path(ROBIN_MAP_INCLUDE_DIR tsl/robin_map.h REQUIRED)
+target_include_directories(vnpu_cli SYSTEM PRIVATE ${ROBIN_MAP_INCLUDE_DIR})
 target_link_libraries(vnpu_cli PRIVATE Threads::Threads)
 
 add_executable(vnpuctl main.cpp)

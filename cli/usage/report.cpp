@@ -14,10 +14,12 @@
 namespace vnpu {
 namespace {
 
-const Use& use_of(const ContainerUse& container) { return container.use; }
+const Use& use_in_row(const ContainerUse& container) { return container.use; }
+
+const Use& use_in_row(const PodUse& pod) { return pod.use; }
 
 template <class Key>
-const Use& use_of(const std::pair<const Key, Use>& entry) {
+const Use& use_in_row(const std::pair<const Key, Use>& entry) {
   return entry.second;
 }
 
@@ -26,7 +28,7 @@ template <class Rows, class Visitor>
 void visit_largest_first(const Rows& rows, const Visitor& visit) {
   std::vector<std::pair<double, const typename Rows::value_type*>> order;
   order.reserve(rows.size());
-  for (const auto& row : rows) order.emplace_back(use_of(row).gib_hours, &row);
+  for (const auto& row : rows) order.emplace_back(use_in_row(row).gib_hours, &row);
   std::ranges::stable_sort(order, [](const auto& a, const auto& b) { return a.first > b.first; });
   for (const auto& [gib_hours, row] : order) visit(*row);
 }
@@ -50,11 +52,11 @@ std::vector<Cell> usage_cells(std::string name, const Use& use) {
 }
 
 template <class Rows, class Namer>
-void print_group_table(const char* heading, const Rows& rows, const Namer& name_of_key) {
+void print_group_table(const char* heading, const Rows& rows, const Namer& name_of_row) {
   if (rows.empty()) return;
   Table table({heading, ">CHIP-HOURS", ">GIB-HOURS"});
   visit_largest_first(rows,
-                      [&](const auto& row) { table.add(usage_cells(name_of_key(row.first), row.second)); });
+                      [&](const auto& row) { table.add(usage_cells(name_of_row(row), use_in_row(row))); });
   print("\n" + table.render());
 }
 
@@ -87,10 +89,10 @@ template <class Rows, class Describer>
 void print_json_list(const char* key, const Rows& rows, const Describer& members_of) {
   print(fmt::format("  \"{}\": [", key));
   std::string_view separator = "\n";
-  visit_largest_first(rows, [&](const auto& row) {
+  for (const auto& row : rows) {
     print(fmt::format(FMT_COMPILE("{}    {{{}, {}}}"), std::exchange(separator, ",\n"), members_of(row),
-                      json_use(use_of(row))));
-  });
+                      json_use(use_in_row(row))));
+  }
   print(rows.empty() ? "],\n" : "\n  ],\n");
 }
 
@@ -102,20 +104,22 @@ void print_csv_row(std::string_view scope, const ContainerUse& names, const Use&
 
 // Names such as "007", "1e5", "3-1", "true" and "dec-1" would become numbers, truth values or dates.
 bool reads_as_value(std::string_view text) {
-  const auto is_numeric = [](std::string_view part) {
-    return std::ranges::all_of(part, [](char c) {
-      return (c >= '0' && c <= '9') || contains(".,-+:/%$() eE", {&c, 1});
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  const auto is_numeric = [&](std::string_view part) {
+    return std::ranges::all_of(part, [&](char c) {
+      return is_digit(c) || std::string_view(".,-+:/%$() eE").find(c) != std::string_view::npos;
     });
   };
-  if (text.find_first_of("0123456789") == std::string_view::npos)
+  if (std::ranges::none_of(text, is_digit))
     return text.size() <= 5 && (lower(text) == "true" || lower(text) == "false");
   if (is_numeric(text)) return true;
-  constexpr std::string_view months =
-      " jan feb mar apr may jun jul aug sep sept oct nov dec january february march april june july august "
-      "september october november december ";
-  const std::size_t letters = std::min(text.find_first_of("0123456789.-/ "), text.size());
-  return letters >= 3 && is_numeric(text.substr(letters)) &&
-         contains(months, " " + lower(text.substr(0, letters)) + " ");
+  static constexpr std::string_view months[] = {"january",   "february", "march",    "april",
+                                                "may",       "june",     "july",     "august",
+                                                "september", "october",  "november", "december"};
+  const std::size_t letters = std::ranges::find_if(text, [](char c) { return c < 'A'; }) - text.begin();
+  if (letters < 3 || !is_numeric(text.substr(letters))) return false;
+  const std::string word = lower(text.substr(0, letters));
+  return std::ranges::any_of(months, [&](std::string_view month) { return month.starts_with(word); });
 }
 
 }  // namespace
@@ -124,7 +128,8 @@ std::string csv_text(std::string_view text) {
   if (text.empty()) return "";
   // Some spreadsheets also take the full-width forms of these signs, and skip leading spaces.
   const bool is_ascii = static_cast<unsigned char>(text.front()) < 0x80;
-  const bool formula = contains("=+-@ '", is_ascii ? text.substr(0, 1) : to_half_width(text).substr(0, 1));
+  const bool formula = std::string_view("=+-@ '").find(
+                           is_ascii ? text.front() : to_half_width(text).front()) != std::string_view::npos;
   std::string field = formula || reads_as_value(text) ? "'" : "";
   field += text;
   if (std::ranges::none_of(text, [](char c) { return c == ',' || c == ';' || c == '"'; })) return field;
@@ -153,9 +158,10 @@ void print_usage_tables(const UsageTotals& totals) {
   print(table.render());
   if (totals.pools.size() > totals.pools.count(""))
     print_group_table("POOL", totals.pools,
-                      [](const std::string& pool) { return pool.empty() ? "(none)" : pool; });
-  print_group_table("POD", totals.pods, [](const auto& pod) { return pod.first + "/" + pod.second; });
-  print_group_table("NAMESPACE", totals.namespaces, [](const std::string& name) { return name; });
+                      [](const auto& pool) { return pool.first.empty() ? "(none)" : pool.first; });
+  print_group_table("POD", totals.pods,
+                    [](const PodUse& pod) { return pod.namespace_name + "/" + pod.name; });
+  print_group_table("NAMESPACE", totals.namespaces, [](const auto& entry) { return entry.first; });
 }
 
 void print_usage_json(const UsageTotals& totals) {
@@ -163,9 +169,8 @@ void print_usage_json(const UsageTotals& totals) {
   print_json_list("containers", totals.containers, json_members);
   print_json_list("pools", totals.pools,
                   [](const auto& pool) { return "\"pool\": " + json_text(pool.first); });
-  print_json_list("pods", totals.pods, [](const auto& pod) {
-    return fmt::format(R"("namespace": {}, "name": {})", json_text(pod.first.first),
-                       json_text(pod.first.second));
+  print_json_list("pods", totals.pods, [](const PodUse& pod) {
+    return fmt::format(R"("namespace": {}, "name": {})", json_text(pod.namespace_name), json_text(pod.name));
   });
   print_json_list("namespaces", totals.namespaces,
                   [](const auto& entry) { return "\"namespace\": " + json_text(entry.first); });
@@ -175,19 +180,13 @@ void print_usage_json(const UsageTotals& totals) {
 
 void print_usage_csv(const UsageTotals& totals) {
   print("scope,name,container_id,namespace,pod,pool,chip_hours,gib_hours\n");
-  visit_largest_first(totals.containers, [](const ContainerUse& container) {
+  for (const ContainerUse& container : totals.containers)
     print_csv_row("container", container, container.use);
-  });
-  visit_largest_first(totals.pools, [](const auto& pool) {
-    print_csv_row("pool", {.name = pool.first, .pools = {pool.first}}, pool.second);
-  });
-  visit_largest_first(totals.pods, [](const auto& pod) {
-    const auto& [namespace_name, name] = pod.first;
-    print_csv_row("pod", {.namespace_name = namespace_name, .pod = name, .name = name}, pod.second);
-  });
-  visit_largest_first(totals.namespaces, [](const auto& entry) {
-    print_csv_row("namespace", {.namespace_name = entry.first, .name = entry.first}, entry.second);
-  });
+  for (const auto& [pool, use] : totals.pools) print_csv_row("pool", {.name = pool, .pools = {pool}}, use);
+  for (const PodUse& pod : totals.pods)
+    print_csv_row("pod", {.namespace_name = pod.namespace_name, .pod = pod.name, .name = pod.name}, pod.use);
+  for (const auto& [name, use] : totals.namespaces)
+    print_csv_row("namespace", {.namespace_name = name, .name = name}, use);
 }
 
 }  // namespace vnpu

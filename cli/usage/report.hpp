@@ -5,7 +5,7 @@
 
 #include "cli/usage/totals.hpp"
 
-// The three forms of 'vnpuctl usage'. Each lists the largest users of memory first.
+// The three forms of 'vnpuctl usage'. The tables list the largest users of memory first.
 namespace vnpu {
 
 void print_usage_tables(const UsageTotals& totals);

@@ -1,5 +1,8 @@
 #include "cli/usage/totals.hpp"
 
+#include <tsl/robin_map.h>
+#include <tsl/robin_set.h>
+
 #include <algorithm>
 #include <ctime>
 #include <memory_resource>
@@ -10,22 +13,40 @@ namespace {
 constexpr double seconds_per_hour = 3600;
 constexpr double bytes_per_gib = 1 << 30;
 
+// Numbers names in the order in which they come. A full record can have a million, for which the standard
+// hash table spends seconds on cache misses.
+class NameIndex {
+ public:
+  // Returns the name's number, and whether the name is new.
+  std::pair<std::size_t, bool> add(std::string_view name) {
+    if (const auto known = numbers_.find(name); known != numbers_.end()) return {known->second, false};
+    char* kept = static_cast<char*>(text_.allocate(name.size(), 1));
+    numbers_.emplace(std::string_view(kept, name.copy(kept, name.size())), numbers_.size());
+    return {numbers_.size() - 1, true};
+  }
+
+ private:
+  std::pmr::monotonic_buffer_resource text_;
+  // The last argument has the table store the hashes, so that it can grow without reading the names again.
+  tsl::robin_map<std::string_view, std::size_t, std::hash<std::string_view>, std::equal_to<>,
+                 std::allocator<std::pair<std::string_view, std::size_t>>, true>
+      numbers_;
+};
+
 class UsageCounter {
  public:
   UsageCounter(UsageTotals& totals, const SizeOfDevice& size_of) : totals_(totals), size_of_(size_of) {}
 
-  [[nodiscard]] bool has_ended(std::string_view lease) const {
-    const auto found = leases_.find(std::hash<std::string_view>()(lease));
-    return found != leases_.end() && found->second.ended;
-  }
+  [[nodiscard]] bool has_ended(std::string_view lease) const { return ended_.contains(hash_of(lease)); }
 
   // Counts the part of a period that no earlier line has covered, so a repeated line adds nothing.
   void count(const UsagePeriod& period, bool running) {
-    LeaseProgress& lease = leases_[std::hash<std::string_view>()(period.lease)];
-    if (lease.ended) return;
-    const std::int64_t from = std::max(period.created, lease.counted_until);
+    const std::size_t lease = hash_of(period.lease);
+    if (period.ends_lease ? !ended_.insert(lease).second : ended_.contains(lease)) return;
+    const auto changed = last_change_.find(lease);
+    const std::int64_t from = changed == last_change_.end() ? period.created : changed->second;
     const std::int64_t until = std::max(from, period.until);
-    lease = {until, period.ends_lease};
+    if (!period.ends_lease) last_change_[lease] = until;
     const TimeSpan& span = totals_.span;
     if (until < span.since || from > span.until) return;
 
@@ -45,24 +66,17 @@ class UsageCounter {
   }
 
  private:
-  struct LeaseProgress {
-    std::int64_t counted_until = 0;
-    bool ended = false;
-  };
+  // Lease ids are random, so their hashes can stand for them.
+  static std::size_t hash_of(std::string_view lease) { return std::hash<std::string_view>()(lease); }
 
   ContainerUse& container_of(const UsagePeriod& period) {
-    auto known = containers_.find(period.identity);
-    if (known == containers_.end()) {
-      char* kept = static_cast<char*>(memory_.allocate(period.identity.size(), 1));
-      known = containers_
-                  .emplace(std::string_view(kept, period.identity.copy(kept, period.identity.size())),
-                           totals_.containers.size())
-                  .first;
+    const auto [number, is_new] = containers_.add(period.identity);
+    if (is_new) {
       totals_.containers.push_back({.namespace_name = std::string(period.namespace_name),
                                     .pod = std::string(period.pod),
                                     .name = std::string(period.name)});
     }
-    ContainerUse& container = totals_.containers[known->second];
+    ContainerUse& container = totals_.containers[number];
     container.id = period.container;
     return container;
   }
@@ -77,11 +91,9 @@ class UsageCounter {
 
   UsageTotals& totals_;
   const SizeOfDevice& size_of_;
-  // The two large tables are freed in one piece, which saves a third of the time for a full record.
-  std::pmr::monotonic_buffer_resource memory_;
-  // Lease ids are random, so their hashes can stand for them.
-  std::pmr::unordered_map<std::size_t, LeaseProgress> leases_{&memory_};
-  std::pmr::unordered_map<std::string_view, std::size_t> containers_{&memory_};
+  tsl::robin_set<std::size_t> ended_;
+  tsl::robin_map<std::size_t, std::int64_t> last_change_;
+  NameIndex containers_;
   std::map<std::pair<int, std::string>, std::uint64_t> sizes_;
 };
 
@@ -112,12 +124,15 @@ UsageTotals total_usage(const LeaseStore& store, TimeSpan span, const SizeOfDevi
   for (const Lease& lease : listing.leases) count_lease(store.folder(), lease, counter);
   note_host_alive(store.folder());
 
+  NameIndex pods;
   for (const ContainerUse& container : totals.containers) {
     totals.total += container.use;
     if (container.pod.empty()) continue;
-    totals.pods[{container.namespace_name, container.pod}] += container.use;
-    totals.namespaces[container.namespace_name] += container.use;
+    const auto [number, is_new] = pods.add(container.namespace_name + '\t' + container.pod);
+    if (is_new) totals.pods.push_back({container.namespace_name, container.pod});
+    totals.pods[number].use += container.use;
   }
+  for (const PodUse& pod : totals.pods) totals.namespaces[pod.namespace_name] += pod.use;
   return totals;
 }
 

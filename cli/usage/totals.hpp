@@ -1,10 +1,10 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <set>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "core/lease/store.hpp"
@@ -35,11 +35,17 @@ struct ContainerUse {
   Use use;
 };
 
+struct PodUse {
+  std::string namespace_name;
+  std::string name;
+  Use use;
+};
+
 struct UsageTotals {
   TimeSpan span;
-  std::vector<ContainerUse> containers;  // These are in the order of their first end, with running ones last.
+  std::deque<ContainerUse> containers;  // These are in the order in which they first appear in the record.
+  std::deque<PodUse> pods;
   std::map<std::string, Use, std::less<>> pools;  // The chips that were in no pool have the name "".
-  std::map<std::pair<std::string, std::string>, Use> pods;  // The key is the namespace and the pod.
   std::map<std::string, Use> namespaces;
   Use total;
   RecordCondition record;

@@ -50,7 +50,7 @@ add_libraries() { # architecture prefix
   # With these, "debian" is a root for running the unit tests.
   cp -L "$2"/lib/gcc/*/*/{libstdc++.so.6,libgcc_s.so.1} "$2/debian/lib/$(machine_of "$1")-linux-gnu/"
   # One by one, since the rest of /usr/include belongs to a newer C library.
-  for name in boost nlohmann fmt spdlog CLI toml++ protozero seccomp.h seccomp-syscalls.h sys/capability.h; do
+  for name in boost tsl nlohmann fmt spdlog CLI toml++ protozero seccomp.h seccomp-syscalls.h sys/capability.h; do
     ln -s "/usr/include/$name" "$2/extra/include/$name"
   done
 }

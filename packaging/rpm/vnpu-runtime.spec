@@ -40,6 +40,7 @@ BuildRequires:  pkgconfig(grpc++_unsecure)
 BuildRequires:  pkgconfig(libcap)
 BuildRequires:  pkgconfig(libseccomp)
 BuildRequires:  boost-devel
+BuildRequires:  robin-map-devel
 BuildRequires:  pkgconfig(protobuf-lite)
 BuildRequires:  grpc-plugins
 BuildRequires:  protobuf-compiler

@@ -78,7 +78,8 @@ TEST_F(UsageTest, CountsWholeChipsSlicesLimitsAndQuotasByContainerPoolPodAndName
   EXPECT_TRUE(totals.containers[3].running);
   EXPECT_THAT(totals.pools.at("train"), IsUse(3, 192));
   EXPECT_THAT(totals.pools.at(""), IsUse(9, 234));
-  EXPECT_THAT(totals.pods.at({"team", "ocr"}), IsUse(2, 32));
+  EXPECT_EQ(totals.pods.at(0).name, "ocr");
+  EXPECT_THAT(totals.pods.at(0).use, IsUse(2, 32));
   EXPECT_THAT(totals.namespaces.at("team"), IsUse(3, 34));
   EXPECT_THAT(totals.total, IsUse(14, 458));
 }
@@ -159,7 +160,7 @@ TEST_F(UsageTest, ReadsTheFirstFormatAndSkipsANewerOne) {
       "prod\t\tc1\tdefault\tdemo\tmain\ta804bff3");
   append("\n2\tanything\t297e7e5e");
   const UsageTotals totals = total_usage(store, {0, now}, {});
-  EXPECT_THAT(totals.pods.at({"default", "demo"}), IsUse(2, 16));
+  EXPECT_THAT(totals.namespaces.at("default"), IsUse(2, 16));
   EXPECT_EQ(totals.record.newer_lines, 1);
 }
 
