@@ -74,9 +74,9 @@ constexpr std::array live_calls{
 #ifdef __x86_64__
     SYS_readlinkat, SYS_mkdirat,   SYS_symlinkat,  SYS_mknod,
 #endif
-    SYS_lgetxattr,  SYS_lsetxattr, SYS_mknodat,    SYS_statfs,     SYS_umask,  SYS_setns,
-    SYS_mount,      SYS_setfsuid,  SYS_setfsgid,   SYS_capget,     SYS_capset, openat2_call,
-    bpf_call,       SYS_ftruncate, open_tree_call, move_mount_call};
+    SYS_lgetxattr,  SYS_lsetxattr, SYS_mknodat,    SYS_statfs,      SYS_umask,    SYS_setns,
+    SYS_mount,      SYS_setfsuid,  SYS_setfsgid,   SYS_capget,      SYS_capset,   openat2_call,
+    bpf_call,       SYS_ftruncate, open_tree_call, move_mount_call, SYS_utimensat};
 
 Error cannot_confine(std::string_view step, int code) {
   return {"cannot confine the hook", fmt::format("{} failed: {}", step, std::strerror(code)),
