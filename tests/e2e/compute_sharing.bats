@@ -111,6 +111,16 @@ slot_count() { lab find /run/vnpu-runtime/sharing -type l | wc -l; }
   done
 }
 
+@test "the hook alone takes and frees a slot within its system call filter" {
+  lab_sh 'umount --lazy /run/vnpu-runtime/sharing/1 2>/dev/null || true'
+  hooked_bundle npu-demo compute launches=10
+  given_env ASCEND_VISIBLE_DEVICES=1 ASCEND_VNPU_PRIORITY=low
+  trace_prestart
+  prints_part '10 kernels' plain_run
+  refute grep ENOSYS < <(sed -n '/MODE_FILTER, 0, {/,$p' "$LAB_ROOT/run/lab/trace")
+  prints 0 slot_count
+}
+
 @test "a container with no cap, weight or priority gets nothing of this" {
   ascend_start plain -e ASCEND_VISIBLE_DEVICES=0 -e ASCEND_VNPU_MEMORY=8Gi
   refute docker exec plain test -e /.vnpu/sharing
