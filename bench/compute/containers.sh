@@ -16,7 +16,7 @@ run_in_new_lab() { # argument...
   LAB=$(mktemp -d)
   export LAB
   trap '"$checkout/scripts/lab/lab.sh" down; rm -rf "$LAB"' EXIT
-  LAB_OWNER=$$ "$checkout/scripts/lab/lab.sh" up >&2
+  LAB_OWNER=$$ LAB_KEEP=$VNPU_BUILD "$checkout/scripts/lab/lab.sh" up >&2
   "$checkout/scripts/lab/lab.sh" run VNPU_BUILD="$VNPU_BUILD" "$(realpath "$0")" --in-lab "$@"
 }
 

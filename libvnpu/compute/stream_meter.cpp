@@ -19,6 +19,8 @@ constexpr Nanos run_lifetime_among_neighbours = 4 * millisecond;
 // Events are polled, since the runtime's own wait has no deadline in some versions and may spin.
 constexpr Nanos shortest_poll = 50 * microsecond;
 constexpr Nanos longest_poll = 4 * millisecond;
+// Linux lets a sleep last this much longer than asked.
+constexpr Nanos timer_slack = 50 * microsecond;
 constexpr Nanos spin_time = 150 * microsecond;
 
 // A stream that refused an event is tried again after this time, since it may have been unbound.
@@ -228,7 +230,7 @@ void StreamMeter::wait_for_room(Survey& survey, const Pace& pace, Batch::Kind ki
     is_stuck_ = current_time >= deadline;
     const Nanos soonest = std::clamp(std::max(forecast.overdue, doubt / 4) / 4, shortest_poll, longest_poll);
     const Nanos nap = needs_result || forecast.overdue > 0 ? soonest : 0;
-    sleep_until(std::min(std::clamp(room_at, current_time + nap, current_time + longest_poll),
+    sleep_until(std::min(std::clamp(room_at - timer_slack, current_time + nap, current_time + longest_poll),
                          next_look_at(current_time)));
     look_around(survey);
   }

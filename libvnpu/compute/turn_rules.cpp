@@ -25,7 +25,7 @@ constexpr Pace pace_among_equals{.batch = 2 * millisecond, .refill = 4 * millise
 constexpr int bursts_per_window = 14;
 constexpr Nanos smallest_window = 160 * microsecond;
 constexpr Nanos largest_window = 2 * millisecond;
-constexpr Nanos burst_memory = 60 * second;
+constexpr Nanos burst_memory = 5 * second;
 
 // A busy higher priority leaves this much to each priority below it.
 constexpr double floor_share = 0.02;
@@ -39,6 +39,13 @@ Nanos contends_until(const Standing& one) { return std::max(one.active_until, on
 bool tolerates(const Standing& one, const Standing& other) { return other.kernel < one.tolerated_kernel; }
 bool can_overlap(const Standing& one, const Standing& other) {
   return tolerates(one, other) || tolerates(other, one);
+}
+
+// Kernels that fill a neighbour's gaps still delay it a little, so those of a lighter container must be
+// shorter.
+bool fills_gaps_of(const Standing& neighbour, const Standing& filler) {
+  const int weight = std::clamp(filler.weight, (neighbour.weight + 3) / 4, neighbour.weight);
+  return filler.kernel * neighbour.weight < neighbour.tolerated_kernel * weight;
 }
 
 std::int64_t lead_of(std::uint64_t one, std::uint64_t other) {
@@ -70,7 +77,7 @@ bool comes_first(const Standing& other, const Survey& survey, const Contest& con
     const bool waits_for_solitude = waits && other.wants_solitude;
     if (self.wants_solitude) return waits_for_solitude && other.slot < self.slot;
     if (waits_for_solitude) return true;
-    if (tolerates(other, self) && !waits) return false;
+    if (fills_gaps_of(other, self) && !waits) return false;
   }
   const Nanos turn = contest.holds_turn || can_overlap(self, other) ? turn_length : 0;
   const auto allowed = static_cast<std::int64_t>(virtual_cost(turn, self.weight + other.weight));

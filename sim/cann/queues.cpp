@@ -14,6 +14,7 @@ void note_progress(const Milestone& milestone, const sim::Progress& progress) {
   const LockedQueues queues;
   if (const auto stream = queues->streams.find(milestone.stream); stream != queues->streams.end()) {
     stream->second.completed = std::max(stream->second.completed, progress.completed);
+    stream->second.heard_at_ns = sim::monotonic_ns();
   }
   const auto event_of = [&](std::uint32_t id, std::uint64_t count) -> EventState* {
     const auto event = queues->events.find(id);

@@ -32,6 +32,7 @@ struct StreamState {
   std::uint32_t device = 0;
   std::uint64_t submitted = 0;
   std::uint64_t completed = 0;  // As last heard from the driver.
+  std::int64_t heard_at_ns = 0;
   CaptureStatus capture = CaptureStatus::none;
   Graph captured;
   bool is_in_task_group = false;
@@ -44,6 +45,7 @@ struct EventState {
   bool is_new_kind = false;  // From rtEventCreateExWithFlag.
   Milestone mark;            // Its latest record; stream 0 if there is none.
   std::int64_t time_ns = 0;  // 0 until it is known to be reached.
+  std::int64_t recorded_at_ns = 0;
   std::int64_t not_before_ns = 0;
   bool is_external = false;
 };

@@ -14,12 +14,24 @@ std::optional<EventState> find_event(Event event) {
   return found == queues->events.end() ? std::nullopt : std::optional(found->second);
 }
 
+// CANN answers this from host memory in a few microseconds, and a request to the daemon takes far longer.
+bool is_known_to_be_pending(const EventState& event) {
+  constexpr std::int64_t news_lifetime_ns = 10'000;
+  const std::int64_t now_ns = sim::monotonic_ns();
+  if (now_ns < event.not_before_ns) return true;
+  const LockedQueues queues;
+  const auto stream = queues->streams.find(event.mark.stream);
+  return stream != queues->streams.end() && event.recorded_at_ns < stream->second.heard_at_ns &&
+         stream->second.completed < event.mark.count &&
+         now_ns < stream->second.heard_at_ns + news_lifetime_ns;
+}
+
 // An event that was never recorded counts as complete.
 Status check_event(Event event, bool wait) {
   const std::optional<EventState> state = find_event(event);
   if (!state) return invalid_parameter;
   if (state->mark.stream == 0 || state->time_ns != 0) return ok;
-  if (!wait && sim::monotonic_ns() < state->not_before_ns) return event_not_complete;
+  if (!wait && is_known_to_be_pending(*state)) return event_not_complete;
   bool reached = false;
   const Status status = check_milestone(state->mark, wait, reached);
   return status != ok || reached ? status : event_not_complete;
@@ -87,6 +99,7 @@ Status rtEventRecord(Event event, Stream handle) {
   if (const Status status = queues->push(*stream, {sim::Task::Kind::mark, id_of(event)}); status != ok)
     return status;
   state->second.mark = {stream->id, stream->submitted, id_of(event)};
+  state->second.recorded_at_ns = sim::monotonic_ns();
   state->second.time_ns = state->second.not_before_ns = 0;
   return ok;
 }

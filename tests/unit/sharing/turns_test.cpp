@@ -46,6 +46,15 @@ TEST_F(Turns, ProgramsThatLeaveGapsRunSideBySide) {
   EXPECT_THAT(settled_shares(host), ElementsAre(Gt(30), Gt(30)));
 }
 
+TEST_F(Turns, WeightsAlsoHoldBetweenProgramsThatWaitForEveryKernel) {
+  VirtualHost host;
+  const Step step{.kernel = 200 * microsecond, .kernels = 1, .as_graph = false, .pause = 120 * microsecond};
+  host.run({.weight = 300}, stepping(step));
+  host.run(equal_weight, stepping(step));
+  // Alone, such a program keeps the chip 55% busy, so the heavier one cannot use all of its share.
+  EXPECT_THAT(settled_shares(host), ElementsAre(Gt(48), about(25)));
+}
+
 TEST_F(Turns, ShortKernelsFillTheGapsOfANeighbour) {
   VirtualHost host;
   host.run(equal_weight, bound_by_host(50 * microsecond, 150 * microsecond));
