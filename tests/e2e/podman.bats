@@ -126,3 +126,17 @@ check_rootless_chips() {
   as_user -e ASCEND_VISIBLE_DEVICES=2 "$IMAGE" true
   assert_captured_specs_valid 3
 }
+
+@test "under runc and crun, a lease has Podman's name, and status tells a created container from a running one" {
+  state() { vnpuctl status --json | jq -r '.containers[] | "\(.name) \(.state)"'; }
+  for runtime in runc crun; do
+    behind_the_shim "$runtime"
+    podman create --runtime ascend --name web -e ASCEND_VISIBLE_DEVICES=0 "$IMAGE" sleep inf
+    lab_detached podman init web
+    prints web leases .name
+    prints 'web created' state
+    lab_detached podman start web
+    wait_until prints 'web running' state
+    podman rm --force --time 0 web
+  done
+}
