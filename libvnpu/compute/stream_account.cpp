@@ -10,6 +10,7 @@ constexpr Nanos largest_claim_margin = 3 * millisecond;
 
 // Work counts as stalled when it is this late for no known reason.
 constexpr Nanos stalled_after = 50 * millisecond;
+constexpr Nanos shortest_renewed_claim = 12 * millisecond;
 
 }  // namespace
 
@@ -32,18 +33,38 @@ bool StreamAccount::settle_finished(const Survey& survey) {
     const Nanos asked_at = now();
     if (batches.oldest_is_pending()) {
       batches.oldest().pending_at = asked_at;
-      if (forecast_.overdue > largest_claim_margin / 2)
-        oldest_delayed_by_neighbours_ =
-            turns.neighbours_work_within(survey, {asked_at - forecast_.overdue, asked_at});
+      if (forecast_.overdue > largest_claim_margin) follow_late_batch(survey, asked_at);
       break;
     }
     // A batch that cannot be measured has cost what was paid for it.
     if (const auto elapsed = batches.time_of_oldest()) settle(survey, batches.oldest(), *elapsed);
     batches.drop_oldest();
-    oldest_delayed_by_neighbours_ = 0;
+    stall_ = {};
   }
   if (before != 0) publish_forecast();
   return batches.size() != before;
+}
+
+// Late work may be waiting for a peer, which may in turn be waiting for a neighbour, so it cannot keep the
+// chip for good. But it may also have gone on, and would then crawl between a neighbour's kernels. So it has
+// the chip for long enough to finish, leaves it for a while, and claims it again.
+void StreamAccount::follow_late_batch(const Survey& survey, Nanos current_time) {
+  const Nanos expected = batches.oldest().expected;
+  const Nanos time_to_finish = std::max(expected + expected / 2, shortest_renewed_claim);
+  if (stall_.since == 0) {
+    const bool may_wait = chip_.graphs_may_wait && expected > 0;
+    stall_ = {.since = current_time - forecast_.overdue,
+              .allowed = may_wait ? time_to_finish / 3 : stalled_after};
+  }
+  const Interval stretch{stall_.since, current_time};
+  const bool peer_has_come = chip_.resumptions->delays_within(tag_, stretch).other_chip > 0;
+  if (peer_has_come || (stall_.is_released && stretch.length() > stall_.allowed)) {
+    stall_ = {.since = current_time, .allowed = time_to_finish, .has_released = stall_.has_released};
+  } else if (!stall_.is_released &&
+             stretch.length() - turns.neighbours_work_within(survey, stretch) > stall_.allowed) {
+    stall_ = {
+        .since = current_time, .allowed = time_to_finish * 2 / 3, .is_released = true, .has_released = true};
+  }
 }
 
 // The container's streams queue behind each other, and each of them measures that time. An estimate has no
@@ -129,11 +150,8 @@ void StreamAccount::publish_forecast() {
   }
   forecast_.all_ends_at = end;
   if (batches.empty()) return turns.claim(end, false);
-  // Work that waits for a peer leaves the chip idle, and the peer may be waiting for a neighbour's turn to
-  // end.
-  forecast_.is_stalled = forecast_.overdue - oldest_delayed_by_neighbours_ >
-                         (chip_.graphs_may_wait ? largest_claim_margin : stalled_after);
-  if (forecast_.is_stalled) return;
+  forecast_.is_stalled = stall_.has_released;
+  if (stall_.is_released) return;
   turns.claim(end + std::max(claim_margin(), std::min(4 * forecast_.overdue, largest_claim_margin)), true);
 }
 

@@ -44,6 +44,15 @@ class StreamAccount {
   void publish_forecast();
 
  private:
+  // This describes the present stretch of an overdue batch, in which it either claims the chip or leaves it.
+  struct Stall {
+    Nanos since = 0;
+    Nanos allowed = 0;
+    bool is_released = false;
+    bool has_released = false;
+  };
+
+  void follow_late_batch(const Survey& survey, Nanos current_time);
   [[nodiscard]] Nanos count_once(const Cost& cost);
 
   ChipAccess chip_;
@@ -51,7 +60,7 @@ class StreamAccount {
   Forecast forecast_;
   Nanos recently_repeated_ = 0;
   Nanos recently_measured_ = 0;
-  Nanos oldest_delayed_by_neighbours_ = 0;
+  Stall stall_;
 };
 
 }  // namespace vnpu::limiter

@@ -91,7 +91,7 @@ Nanos StreamMeter::watch_work() {
   Survey survey;
   look_around(survey);
   const StreamAccount::Forecast& forecast = account_.forecast();
-  if (account_.batches.empty() || forecast.is_stalled) return 0;
+  if (account_.batches.empty()) return 0;
   // Around the expected end, the thread spins as CANN's own wait does, so that the result comes no later.
   const Nanos current_time = now();
   const Nanos spin_from = forecast.all_ends_at - spin_time;
@@ -259,7 +259,7 @@ Nanos StreamMeter::next_look_at(Nanos current_time) {
   const StreamAccount::Forecast& forecast = account_.forecast();
   const Nanos doubt = std::max(account_.claim_margin(), account_.model.cost_uncertainty());
   const Nanos pause = std::clamp(std::max(doubt, forecast.overdue) / 16, shortest_poll, 4 * shortest_poll);
-  return std::max(forecast.all_ends_at - doubt, current_time + (forecast.is_stalled ? longest_poll : pause));
+  return std::max(forecast.all_ends_at - doubt, current_time + (forecast.is_stalled ? millisecond : pause));
 }
 
 void StreamMeter::finish(Nanos deadline) {

@@ -135,6 +135,27 @@ TEST_F(Turns, TwoJobsWithRanksOnTheSameTwoChipsBothAdvance) {
   }
 }
 
+TEST_F(Turns, ARankThatWaitedForItsPeerDoesNotCrawlBetweenANeighboursKernels) {
+  for (const Nanos kernel : {millisecond, 20 * millisecond}) {
+    for (const bool has_one_container : {true, false}) {
+      VirtualHost host;
+      host.run(equal_weight, busy_with_kernels(kernel));
+      std::vector<double> times;
+      VirtualContainer& first = host.create({.cap = 25, .chips = 2});
+      host.start(first, stepping({.ranks = 2}, &times));
+      host.pass(100 * millisecond);
+      host.start(has_one_container ? first : host.create({.cap = 25, .chips = 2}),
+                 stepping({.rank = 1, .ranks = 2}), 1);
+      host.pass(2 * second);
+      times.clear();
+      EXPECT_GT(host.shares_over(3 * second).front(), 70) << kernel << has_one_container;
+      // A rank cannot see a peer in another container wait for a long kernel, and pays for part of that wait.
+      const bool sees_the_wait = has_one_container || kernel == millisecond;
+      EXPECT_GE(times.size(), 3000 / (sees_the_wait ? 92 : 125)) << kernel << has_one_container;
+    }
+  }
+}
+
 TEST_F(Turns, IdleTimeEarnsNoCredit) {
   VirtualHost host;
   host.run(equal_weight, busy_with_kernels(millisecond));
