@@ -43,8 +43,8 @@ std::string hours_text(double hours) {
 std::string usage_label(const ContainerUse& container) {
   if (!container.pod.empty())
     return fmt::format("{}/{}/{}", container.namespace_name, container.pod, container.name);
-  return container.name == container.id && is_engine_id(container.id) ? container.id.substr(0, 12)
-                                                                      : container.name;
+  const bool only_id = container.name == container.id && is_engine_id(container.id);
+  return std::string(only_id ? container.id.substr(0, 12) : container.name);
 }
 
 std::vector<Cell> usage_cells(std::string name, const Use& use) {
@@ -61,10 +61,11 @@ void print_group_table(const char* heading, const Rows& rows, const Namer& name_
 }
 
 // The JSON is written row by row, because a tree of a million objects takes seconds and gigabytes.
-std::string json_text(const std::string& text) {
+std::string json_text(std::string_view text) {
   if (text.empty()) return "null";
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-  return std::ranges::all_of(text, is_plain) ? '"' + text + '"' : ascii_json(text, -1);
+  return std::ranges::all_of(text, is_plain) ? fmt::format(FMT_COMPILE("\"{}\""), text)
+                                             : ascii_json(text, -1);
 }
 
 std::string json_use(const Use& use) {
@@ -80,7 +81,8 @@ std::string json_members(const ContainerUse& container) {
                     json_text(container.namespace_name), json_text(container.pod), json_text(container.name));
   }
   std::string pools;
-  for (const std::string& pool : container.pools) pools += (pools.empty() ? "" : ", ") + json_text(pool);
+  for (const std::string_view pool : split(container.pools, " "))
+    pools += (pools.empty() ? "" : ", ") + json_text(pool);
   return fmt::format(FMT_COMPILE(R"("container": {}, "name": {}, "pod": {}, "pools": [{}], "running": {})"),
                      json_text(container.id), json_text(container.name), pod, pools, container.running);
 }
@@ -98,7 +100,7 @@ void print_json_list(const char* key, const Rows& rows, const Describer& members
 
 void print_csv_row(std::string_view scope, const ContainerUse& names, const Use& use) {
   print(fmt::format(FMT_COMPILE("{},{},{},{},{},{},{},{}\n"), scope, csv_text(names.name), csv_text(names.id),
-                    csv_text(names.namespace_name), csv_text(names.pod), csv_text(join(names.pools, " ")),
+                    csv_text(names.namespace_name), csv_text(names.pod), csv_text(names.pools),
                     hours_text(use.chip_hours), hours_text(use.gib_hours)));
 }
 
@@ -151,7 +153,7 @@ void print_usage_tables(const UsageTotals& totals) {
   Table table({"CONTAINER", ">CHIP-HOURS", ">GIB-HOURS", "POOL", "NOTE"});
   visit_largest_first(totals.containers, [&](const ContainerUse& container) {
     std::vector<Cell> row = usage_cells(usage_label(container), container.use);
-    row.push_back({container.pools.empty() ? "-" : join(container.pools, ",")});
+    row.push_back({container.pools.empty() ? "-" : container.pools});
     row.push_back({container.running ? "running" : ""});
     table.add(std::move(row));
   });
@@ -160,8 +162,9 @@ void print_usage_tables(const UsageTotals& totals) {
     print_group_table("POOL", totals.pools,
                       [](const auto& pool) { return pool.first.empty() ? "(none)" : pool.first; });
   print_group_table("POD", totals.pods,
-                    [](const PodUse& pod) { return pod.namespace_name + "/" + pod.name; });
-  print_group_table("NAMESPACE", totals.namespaces, [](const auto& entry) { return entry.first; });
+                    [](const PodUse& pod) { return fmt::format("{}/{}", pod.namespace_name, pod.name); });
+  print_group_table("NAMESPACE", totals.namespaces,
+                    [](const auto& entry) { return std::string(entry.first); });
 }
 
 void print_usage_json(const UsageTotals& totals) {
@@ -182,7 +185,7 @@ void print_usage_csv(const UsageTotals& totals) {
   print("scope,name,container_id,namespace,pod,pool,chip_hours,gib_hours\n");
   for (const ContainerUse& container : totals.containers)
     print_csv_row("container", container, container.use);
-  for (const auto& [pool, use] : totals.pools) print_csv_row("pool", {.name = pool, .pools = {pool}}, use);
+  for (const auto& [pool, use] : totals.pools) print_csv_row("pool", {.name = pool, .pools = pool}, use);
   for (const PodUse& pod : totals.pods)
     print_csv_row("pod", {.namespace_name = pod.namespace_name, .pod = pod.name, .name = pod.name}, pod.use);
   for (const auto& [name, use] : totals.namespaces)

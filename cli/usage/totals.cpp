@@ -5,7 +5,8 @@
 
 #include <algorithm>
 #include <ctime>
-#include <memory_resource>
+
+#include "core/base/text.hpp"
 
 namespace vnpu {
 namespace {
@@ -13,25 +14,11 @@ namespace {
 constexpr double seconds_per_hour = 3600;
 constexpr double bytes_per_gib = 1 << 30;
 
-// Numbers names in the order in which they come. A full record can have a million, for which the standard
-// hash table spends seconds on cache misses.
-class NameIndex {
- public:
-  // Returns the name's number, and whether the name is new.
-  std::pair<std::size_t, bool> add(std::string_view name) {
-    if (const auto known = numbers_.find(name); known != numbers_.end()) return {known->second, false};
-    char* kept = static_cast<char*>(text_.allocate(name.size(), 1));
-    numbers_.emplace(std::string_view(kept, name.copy(kept, name.size())), numbers_.size());
-    return {numbers_.size() - 1, true};
-  }
-
- private:
-  std::pmr::monotonic_buffer_resource text_;
-  // The last argument has the table store the hashes, so that it can grow without reading the names again.
-  tsl::robin_map<std::string_view, std::size_t, std::hash<std::string_view>, std::equal_to<>,
-                 std::allocator<std::pair<std::string_view, std::size_t>>, true>
-      numbers_;
-};
+// Gives the place of each name in a list. A full record can have a million names, for which the standard hash
+// table spends seconds on cache misses. The last argument has this one store the hashes, so that it grows
+// quickly.
+using NameIndex = tsl::robin_map<std::string_view, std::size_t, std::hash<std::string_view>, std::equal_to<>,
+                                 std::allocator<std::pair<std::string_view, std::size_t>>, true>;
 
 class UsageCounter {
  public:
@@ -60,8 +47,7 @@ class UsageCounter {
       auto pool = totals_.pools.find(device.pool);
       if (pool == totals_.pools.end()) pool = totals_.pools.emplace(device.pool, Use()).first;
       pool->second += use;
-      if (!device.pool.empty() && std::ranges::count(container.pools, device.pool) == 0)
-        container.pools.emplace_back(device.pool);
+      add_pool(container, device.pool);
     }
   }
 
@@ -69,16 +55,35 @@ class UsageCounter {
   // Lease ids are random, so their hashes can stand for them.
   static std::size_t hash_of(std::string_view lease) { return std::hash<std::string_view>()(lease); }
 
+  std::string_view keep(std::string_view text) {
+    char* kept = static_cast<char*>(totals_.text->allocate(text.size() + 1, 1));
+    return {kept, text.copy(kept, text.size())};
+  }
+
   ContainerUse& container_of(const UsagePeriod& period) {
-    const auto [number, is_new] = containers_.add(period.identity);
-    if (is_new) {
-      totals_.containers.push_back({.namespace_name = std::string(period.namespace_name),
-                                    .pod = std::string(period.pod),
-                                    .name = std::string(period.name)});
+    auto known = containers_.find(period.identity);
+    if (known == containers_.end()) {
+      const std::string_view identity = keep(period.identity);
+      known = containers_.emplace(identity, totals_.containers.size()).first;
+      const auto kept = [&](std::string_view part) {
+        return identity.substr(part.data() - period.identity.data(), part.size());
+      };
+      totals_.containers.push_back({.namespace_name = kept(period.namespace_name),
+                                    .pod = kept(period.pod),
+                                    .name = kept(period.name)});
     }
-    ContainerUse& container = totals_.containers[number];
-    container.id = period.container;
+    ContainerUse& container = totals_.containers[known->second];
+    if (container.id != period.container) container.id = keep(period.container);
     return container;
+  }
+
+  static void add_pool(ContainerUse& container, std::string_view pool) {
+    if (pool.empty() || container.pools == pool) return;
+    if (container.pools.empty()) {
+      container.pools = pool;
+    } else if (std::ranges::count(split(container.pools, " "), pool) == 0) {
+      container.pools.append(" ").append(pool);
+    }
   }
 
   std::uint64_t bytes_of(const UsedDevice& device, const UsagePeriod& period) {
@@ -128,9 +133,12 @@ UsageTotals total_usage(const LeaseStore& store, TimeSpan span, const SizeOfDevi
   for (const ContainerUse& container : totals.containers) {
     totals.total += container.use;
     if (container.pod.empty()) continue;
-    const auto [number, is_new] = pods.add(container.namespace_name + '\t' + container.pod);
+    // The namespace and the pod lie side by side, as in a line of the record.
+    const std::string_view both(container.namespace_name.data(),
+                                container.namespace_name.size() + 1 + container.pod.size());
+    const auto [pod, is_new] = pods.try_emplace(both, totals.pods.size());
     if (is_new) totals.pods.push_back({container.namespace_name, container.pod});
-    totals.pods[number].use += container.use;
+    totals.pods[pod->second].use += container.use;
   }
   for (const PodUse& pod : totals.pods) totals.namespaces[pod.namespace_name] += pod.use;
   return totals;

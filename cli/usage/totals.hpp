@@ -3,9 +3,10 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <memory>
+#include <memory_resource>
 #include <set>
 #include <string>
-#include <vector>
 
 #include "core/lease/store.hpp"
 #include "core/usage/record.hpp"
@@ -24,20 +25,20 @@ struct Use {
   Use& operator+=(const Use& more);
 };
 
-// All runs of the containers that had one name. The text is printable.
+// All runs of the containers that had one name. The text is printable, and belongs to the UsageTotals.
 struct ContainerUse {
-  std::string id;  // This is the id of the last run.
-  std::string namespace_name;
-  std::string pod;
-  std::string name;
-  std::vector<std::string> pools;
+  std::string_view id;  // This is the id of the last run.
+  std::string_view namespace_name;
+  std::string_view pod;
+  std::string_view name;
+  std::string pools;  // The names are separated by spaces.
   bool running = false;
   Use use;
 };
 
 struct PodUse {
-  std::string namespace_name;
-  std::string name;
+  std::string_view namespace_name;
+  std::string_view name;
   Use use;
 };
 
@@ -46,11 +47,13 @@ struct UsageTotals {
   std::deque<ContainerUse> containers;  // These are in the order in which they first appear in the record.
   std::deque<PodUse> pods;
   std::map<std::string, Use, std::less<>> pools;  // The chips that were in no pool have the name "".
-  std::map<std::string, Use> namespaces;
+  std::map<std::string_view, Use> namespaces;
   Use total;
   RecordCondition record;
   std::size_t damaged_leases = 0;
   std::set<int> devices_of_unknown_size;
+  // The names are kept here, because a string for each would double the time and memory of a full report.
+  std::unique_ptr<std::pmr::memory_resource> text = std::make_unique<std::pmr::monotonic_buffer_resource>();
 };
 
 // The bytes of a chip or slice, or 0 if that is unknown. The template is empty for a slice that we did not

@@ -68,6 +68,17 @@ teardown() { stop_background; }
   prints true docker inspect -f '{{.State.Running}}' honest
 }
 
+@test "a scheduler's quota is checked although another limiter should enforce it" {
+  lab_write /opt/hami/libvnpu.so </dev/null
+  lab_write /opt/hami/ld.so.preload <<</hami-vnpu-core/libvnpu.so
+  start_demo quota "$(holding 4Gi)" -e ASCEND_VISIBLE_DEVICES=1 -e NPU_MEM_QUOTA=2048 \
+    -v /opt/hami:/hami-vnpu-core -v /opt/hami/ld.so.preload:/etc/ld.so.preload
+  wait_until prints '[2147483648,"hami-vnpu-core",true]' \
+    view '.containers[] | select(.name == "quota") | [.quota.memory_bytes, .quota.enforcer, .devices[0].over_limit]' status
+  prints 2147483648 metric_once vnpu_container_memory_limit_bytes '"quota"'
+  docker rm --force quota
+}
+
 @test "it goes on serving while the driver hangs, and recovers" {
   configure '{"driver_timeout_seconds": 2}'
   monitor_up

@@ -84,6 +84,12 @@ TEST_F(UsageTest, CountsWholeChipsSlicesLimitsAndQuotasByContainerPoolPodAndName
   EXPECT_THAT(totals.total, IsUse(14, 458));
 }
 
+TEST_F(UsageTest, NamesEachPoolOfAContainerOnce) {
+  for (const char* pool : {"dev", "", "dev-2", "dev"})
+    given_period(lease_of("job", 2, {{.id = 0, .pool = pool}}), PeriodEnd::lease_ended, 1);
+  EXPECT_EQ(report().containers.at(0).pools, "dev dev-2");
+}
+
 TEST_F(UsageTest, CountsOnlyThePartOfEachPeriodThatLiesInTheSpan) {
   given_period(lease_of("job", 30, {{0, gib}}), PeriodEnd::lease_ended, 25);
   given_period(lease_of("job", 22, {{0, gib}}), PeriodEnd::lease_ended, 18);
