@@ -1,6 +1,7 @@
 #include "device-plugin/node_keeper.hpp"
 
 #include <exception>
+#include <utility>
 
 #include "core/base/text.hpp"
 #include "core/host/read_host.hpp"
@@ -8,6 +9,9 @@
 
 namespace vnpu::plugin {
 namespace {
+
+// kubelet calls Allocate straight after GetPreferredAllocation, so one reading of the host serves both.
+constexpr std::chrono::milliseconds one_admission(100);
 
 GrantBook::Time steady_now() { return std::chrono::steady_clock::now(); }
 
@@ -53,13 +57,14 @@ DeviceIds NodeKeeper::prefer(const std::string& resource, const PreferenceQuery&
   DeviceIds free_ids = query.available;
   for (const std::string& id : query.required) free_ids.erase(id);
   grants_.release(resource, free_ids, steady_now());
+  preferred_at_ = steady_now();
   return preferred_ids(node(), resource, query);
 }
 
 StringMap NodeKeeper::allocate(const std::string& resource, const DeviceIds& ids) {
   const std::lock_guard lock(mutex_);
   try {
-    read_host();
+    if (steady_now() - std::exchange(preferred_at_, {}) > one_admission) read_host();
     const Answer answer = allocate_ids(node(), resource, ids);
     grants_.add(answer.grant, steady_now());
     say(describe_answer(answer));
@@ -71,18 +76,20 @@ StringMap NodeKeeper::allocate(const std::string& resource, const DeviceIds& ids
 }
 
 NodeOffers NodeKeeper::offers() {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
+  std::optional<std::string> problem;
   try {
     read_host();
-    NodeOffers result = offers_of(node());
-    if (!host_.facts)
-      result.notes.clear();  // The plugin has just started, and every chip waits for the driver.
-    return result;
   } catch (const std::exception& error) {
-    NodeOffers result = offers_of({.held = grants_.held()});
-    result.notes = {"nothing is offered to new pods: " + error_line(error)};
-    return result;
+    problem = error_line(error);
   }
+  const Node now = problem ? Node{.held = grants_.held()} : node();
+  lock.unlock();
+  NodeOffers result = offers_of(now);
+  // Without facts the plugin has just started, and every chip waits for the driver.
+  if (!now.host.facts) result.notes.clear();
+  if (problem) result.notes.insert("nothing is offered to new pods: " + *problem);
+  return result;
 }
 
 std::set<std::string> NodeKeeper::compare_with(const std::vector<Holding>& holdings) {

@@ -39,6 +39,7 @@ class NodeKeeper final : public Allocator {
   mutable std::mutex mutex_;
   Snapshot host_;
   GrantBook grants_;
+  GrantBook::Time preferred_at_;
   UnusedGrants unused_grants_;
 };
 

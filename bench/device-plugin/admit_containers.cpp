@@ -1,4 +1,4 @@
-// Admits one container again and again, with the calls that kubelet makes, and prints how long Allocate took.
+// Admits one container again and again, with the calls that kubelet makes, and prints the times in ms.
 //
 //     admit-containers SOCKET ROUNDS ID...
 #include <device_plugin.grpc.pb.h>
@@ -10,6 +10,16 @@
 #include <string>
 #include <vector>
 
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double milliseconds_since(Clock::time_point start) {
+  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+}
+
+}  // namespace
+
 int main(int argc, char** argv) {
   if (argc < 4) return 2;
   const auto plugin = v1beta1::DevicePlugin::NewStub(
@@ -20,22 +30,27 @@ int main(int argc, char** argv) {
   v1beta1::AllocateRequest allocation;
   allocation.add_containers()->mutable_ids()->Add(argv + 3, argv + argc);
 
-  std::vector<double> milliseconds(std::max(std::stoi(argv[2]), 1));
-  for (double& taken : milliseconds) {
+  const int rounds = std::max(std::stoi(argv[2]), 1);
+  std::vector<double> allocations(rounds);
+  std::vector<double> admissions(rounds);
+  for (int round = 0; round < rounds; ++round) {
     grpc::ClientContext first_call;
     grpc::ClientContext second_call;
     v1beta1::PreferenceResponse preferred;
     v1beta1::AllocateResponse allocated;
+    const auto admission_start = Clock::now();
     grpc::Status status = plugin->GetPreferredAllocation(&first_call, preference, &preferred);
-    const auto start = std::chrono::steady_clock::now();
+    const auto allocation_start = Clock::now();
     if (status.ok()) status = plugin->Allocate(&second_call, allocation, &allocated);
-    taken = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    allocations[round] = milliseconds_since(allocation_start);
+    admissions[round] = milliseconds_since(admission_start);
     if (!status.ok()) {
       std::fprintf(stderr, "admit-containers: %s\n", status.error_message().c_str());
       return 1;
     }
   }
-  std::ranges::sort(milliseconds);
-  std::printf("{\"median\": %f, \"slowest\": %f}\n", milliseconds[milliseconds.size() / 2],
-              milliseconds.back());
+  std::ranges::sort(allocations);
+  std::ranges::sort(admissions);
+  std::printf("{\"median\": %f, \"slowest\": %f, \"both_calls\": %f}\n", allocations[rounds / 2],
+              allocations.back(), admissions[rounds / 2]);
 }

@@ -32,12 +32,13 @@ row_device_plugin() {
   vnpu-device-plugin </dev/null &>"$work/plugin.log" &
   plugin=$!
   until "$PROGRAMS/admit-containers" $socket 1 "${ids[@]}" &>"${log:?}"; do
-    ((SECONDS < deadline)) || die "$(cat "$log" "$work/plugin.log")"
+    [[ -e /proc/$plugin ]] && ((SECONDS < deadline)) || die "$(cat "$log" "$work/plugin.log")"
     sleep 0.2
   done
   times=$(logged "$PROGRAMS/admit-containers" $socket "${ROUNDS:-300}" "${ids[@]}")
   figure "Allocate, 16 chips and $pods pods, median" "$(jq .median <<<"$times")" ms 50
   figure "Allocate, 16 chips and $pods pods, slowest" "$(jq .slowest <<<"$times")" ms 50
+  figure "the same with GetPreferredAllocation, median" "$(jq .both_calls <<<"$times")" ms 50
   figure "the plugin's peak resident memory" "$(awk '/^VmHWM/ { print $2 / 1024 }' /proc/$plugin/status)" MiB 30
   kill $plugin
 }

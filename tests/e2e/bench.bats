@@ -37,7 +37,7 @@ export VNPU_BUILD=${VNPU_BUILD:-$CHECKOUT/build}
   require "$VNPU_BUILD/bin/vnpu-device-plugin"
   "$CHECKOUT/bench/run.sh" --json --rounds 2 --leases 2 --only device-plugin >"$BATS_TEST_TMPDIR/figures" 3>&- ||
     assert_equal $? 3
-  prints 'ms ms MiB' jq -rs 'map(select(.value > 0) | .unit) | join(" ")' "$BATS_TEST_TMPDIR/figures"
+  prints 'ms ms ms MiB' jq -rs 'map(select(.value > 0) | .unit) | join(" ")' "$BATS_TEST_TMPDIR/figures"
 }
 
 @test "the benchmark of compute sharing judges each figure against its target" {

@@ -59,6 +59,7 @@ teardown() {
   wait_for_pod left right
   start_pod leaving 'model(gib(20))'
   wait_for_pod leaving
+  wait_until prints 115 allocatable memory-gib
   start_deployment large 1 'model(gib(40))'
 
   # For a moment the scheduler adds these 20 GiB to the 25 of the other chip.
@@ -66,10 +67,13 @@ teardown() {
   wait_until prints 95 allocatable memory-gib
   wait_until prints_part 'Insufficient vnpu.ascend/' kubectl get pods --field-selector status.phase=Pending -o json
   prints '0:35 1:35' shares
-  echo "# Failed pods after the delete: $(count_pods Failed)" >&3
+  local failed
+  failed=$(count_pods Failed)
+  echo "# Failed pods after the delete: $failed" >&3
 
   kubectl delete pod right --grace-period=1
   wait_until prints_part :40 shares
+  prints "$failed" count_pods Failed
 }
 
 @test "an init container's memory passes to the next container, and a restart keeps the grant" {
@@ -129,6 +133,17 @@ teardown() {
 
   sim fault clear
   wait_until prints '60 4 5' offered
+}
+
+@test "a broken configuration withholds the free chips, and keeps the grants" {
+  start_pod share 'model(gib(8))'
+  wait_for_pod share
+  lab cp /etc/vnpu-runtime/config.json /run/config.json
+  configure '{"pools": {"dev": {"chips": "0-1", "mode": "shard"}}}'
+  wait_until prints '8 0 0' offered
+  prints_part 'nothing is offered to new pods' plugin_log
+  lab cp /run/config.json /etc/vnpu-runtime/config.json
+  wait_until prints '68 4 5' offered
 }
 
 @test "a pod under another runtime gets no chip, and the plugin's log says why" {
