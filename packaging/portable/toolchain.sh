@@ -49,9 +49,14 @@ add_libraries() { # architecture prefix
   done
   # With these, "debian" is a root for running the unit tests.
   cp -L "$2"/lib/gcc/*/*/{libstdc++.so.6,libgcc_s.so.1} "$2/debian/lib/$(machine_of "$1")-linux-gnu/"
-  # One by one, since the rest of /usr/include belongs to a newer C library.
+}
+
+# They are linked one by one, since the rest of /usr/include belongs to a newer C library. This runs for each build,
+# so that a toolchain from an earlier checkout gains the headers that have been added since.
+link_headers() { # prefix
+  local name
   for name in boost tsl nlohmann fmt spdlog CLI toml++ protozero seccomp.h seccomp-syscalls.h sys/capability.h; do
-    ln -s "/usr/include/$name" "$2/extra/include/$name"
+    ln -sfn "/usr/include/$name" "$1/extra/include/$name"
   done
 }
 
@@ -76,6 +81,7 @@ prepare_toolchain() { # architecture
 
 configure_portable_build() { # architecture folder cmake-option...
   prepare_toolchain "$1"
+  link_headers "$(toolchain_of "$1")"
   add_text_libraries "$1" "$(toolchain_of "$1")"
   configure_build "$2" -DCMAKE_TOOLCHAIN_FILE="${checkout:?}/packaging/portable/toolchain.cmake" \
     -DVNPU_TOOLCHAIN="$(toolchain_of "$1")" -DCMAKE_SYSTEM_PROCESSOR="$(machine_of "$1")" \

@@ -57,7 +57,7 @@ It can be installed beside ascend-docker-runtime. It is not Huawei's.
 
 %package -n vnpu-device-plugin
 Summary:        Kubernetes device plugin for vnpu-runtime
-License:        Apache-2.0 AND MIT AND BSD-2-Clause AND BSD-3-Clause%{?prebuilt: AND Zlib AND LGPL-2.1-or-later}
+License:        Apache-2.0 AND MIT AND BSD-2-Clause AND BSD-3-Clause AND BSL-1.0%{?prebuilt: AND Zlib AND LGPL-2.1-or-later}
 Group:          System/Management
 Requires:       %{name} = %{version}-%{release}
 
