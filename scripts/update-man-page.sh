@@ -11,6 +11,9 @@ page=$checkout/docs/man/vnpuctl.1
 
 subcommands() { sed -nE '/^Subcommands:/,/^[A-Z]/ s/^  ([a-z-]+).*/\1/p'; }
 
+# The options of a group are listed with the others.
+ungroup() { sed -E '/^\[Option Group/,$ { /^    -/!d; s/^  // }'; }
+
 # An entry's description follows two spaces, or is on the next line.
 help_to_roff() {
   sed -E 's/\\/\\e/g; s/ (REQUIRED|(Excludes|Needs):( (--[a-z-]+|[A-Z]{2,}))+)/  /g; s/ [A-Z]+:\{([^}]*)\}/ {\1}/; s/^(  [A-Z]+) TEXT/\1/; s/ \.\.\. / ...  /; s/-/\\-/g' | awk '
@@ -25,7 +28,7 @@ help_to_roff() {
 describe() { # command-word...
   local help name
   help=$("$vnpuctl" "$@" --help)
-  if (($#)); then help_to_roff <<<"$help"; fi
+  if (($#)); then ungroup <<<"$help" | help_to_roff; fi
   for name in $(subcommands <<<"$help"); do describe "$@" "$name"; done
 }
 
