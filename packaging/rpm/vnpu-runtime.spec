@@ -139,7 +139,7 @@ fi
 
 %files
 %license LICENSE packaging/THIRD_PARTY_LICENSES %{?prebuilt:LGPL-2.1}
-%doc docs/*.md docs/guides
+%doc docs/*.md docs/guides docs/zh-CN
 %dir %{_sysconfdir}/%{name}
 %config(noreplace) %{_sysconfdir}/%{name}/config.json
 %{_bindir}/vnpu-hook
