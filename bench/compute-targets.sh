@@ -34,19 +34,17 @@ figure() { # work what at_most|at_least target filter
 }
 
 measure_steps() {
-  local work cap chip caps=(100 10 25 50 75 90)
+  local work cap caps=(100 10 25 50 75 90)
   for work in 'decode' 'ranks' 'ranks mode=eager'; do
-    chip=0
     for cap in "${caps[@]}"; do
-      start_container "cap$cap" "$chip,$((chip + 1))" "sleep 1.5; exec npu-demo $work steps=24" COMPUTE="$cap"
-      chip=$((chip + 2))
-    done
-    for cap in "${caps[@]}"; do await_line "cap$cap" 'each step'; done |
+      start_container job 0,1 "sleep 0.2; exec npu-demo $work steps=24" COMPUTE="$cap"
+      await_line job 'each step'
+      remove_containers
+    done |
       jq -Rs --argjson caps "[$(IFS=, && echo "${caps[*]}")]" '
         [splits("\n") | select(. != "") | split(": ")[2] | split(" ") | map(tonumber)[8:]] | (.[0] | sort[length / 2 | floor]) as $alone |
         [range(1; length) as $run | .[$run] | map(. * $caps[$run] / $alone - 100 | fabs) | max]' |
       figure "$work" 'worst step, % off' at_most 15 '{value: max, detail: "caps 10 25 50 75 90: \(listed)"}'
-    remove_containers
   done
 }
 
@@ -161,7 +159,7 @@ measure_cost() {
 
 measure_in_lab() { # clock seconds row...
   seconds=$2
-  start_simulated_host 12
+  start_simulated_host 4
   for row in "${@:3}"; do
     say "measuring $row" >&2
     if [[ $1 != virtual ]]; then "measure_$row"; fi

@@ -188,8 +188,8 @@ std::uint64_t virtual_cost(Nanos device_time, int weight) {
 
 std::uint64_t forfeited_credit(const Survey& survey) {
   const Standing& self = survey.self;
-  const Nanos credit =
-      contends_until(self) + idle_after > survey.time ? credit_when_active : credit_after_idling;
+  const bool is_active = contends_until(self) + idle_after > survey.time;
+  const Nanos credit = is_active ? credit_when_active : credit_after_idling;
   const auto kept = static_cast<std::int64_t>(virtual_cost(credit, self.weight));
   std::int64_t behind = 0;
   for (const Standing& other : survey.neighbours()) {
@@ -199,7 +199,9 @@ std::uint64_t forfeited_credit(const Survey& survey) {
     const bool is_rival =
         self.active_until > survey.time && contends_until(other) > survey.time && other.tolerated_kernel == 0;
     if (is_rival && lead > -kept && lead < kept) return 0;
-    behind = std::max(behind, lead);
+    // A short pause can let a neighbour's long kernel in before its turn, and that is made up for in full.
+    const std::uint64_t latest_batch = is_active ? other.virtual_time - other.virtual_start : 0;
+    behind = std::max(behind, std::min(lead, lead_of(other.virtual_start - latest_batch, self.virtual_time)));
   }
   return behind > kept ? static_cast<std::uint64_t>(behind - kept) : 0;
 }

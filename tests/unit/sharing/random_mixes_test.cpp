@@ -9,7 +9,9 @@ namespace {
 std::vector<double> due_shares(const std::vector<Terms>& all) {
   std::vector<double> shares(all.size());
   double total = 0;
-  for (double per_weight = 0; total < 100 && per_weight < 100; per_weight += 1e-4 + per_weight / 1000) {
+  double per_weight = 1e-3;
+  while (total < 100 && per_weight < 100) {
+    per_weight *= 1.001;
     total = 0;
     for (std::size_t index = 0; index < all.size(); ++index) {
       shares[index] = std::min(per_weight * all[index].weight, all[index].cap != 0 ? all[index].cap : 100.0);

@@ -156,6 +156,19 @@ TEST_F(Turns, ARankThatWaitedForItsPeerDoesNotCrawlBetweenANeighboursKernels) {
   }
 }
 
+TEST_F(Turns, ALongKernelThatSlipsIntoAPauseIsMadeUpFor) {
+  VirtualHost host;
+  host.run({.weight = 900}, [](Process& process) {
+    while (true) {
+      for (int kernel = 0; kernel < 8000; ++kernel) process.launch(50 * microsecond);
+      process.synchronise();
+      process.work_on_host(3 * millisecond);
+    }
+  });
+  host.run(equal_weight, busy_with_kernels(20 * millisecond));
+  EXPECT_NEAR(settled_shares(host, 6 * second).back(), 10, 0.5);
+}
+
 TEST_F(Turns, IdleTimeEarnsNoCredit) {
   VirtualHost host;
   host.run(equal_weight, busy_with_kernels(millisecond));
