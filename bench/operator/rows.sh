@@ -44,6 +44,24 @@ crowd_is_on_the_page() {
     (($(grep -c '^vnpu_container_memory_driver_bytes.* 268435456$' <<<"$page") == (LEASES < 120 ? LEASES : 120)))
 }
 
+# The containers run throughout. Only their leases come and go, by renaming the directory that holds the state.
+time_starts_in_crowd() {
+  local devices
+  rm -f "$state/reading.json"
+  vnpuctl monitor --interval 3600 </dev/null &>"${work:?}/monitor.log" &
+  until [[ -e $state/reading.json ]]; do sleep 0.1; done
+  mv "$state" "$state.ours"
+  mkdir "$state.baseline"
+  cp "$state.ours"/{chips,reading}.json "$state.baseline/"
+  for devices in 0 auto; do
+    plain_spec true "ASCEND_VISIBLE_DEVICES=$devices" ASCEND_VNPU_MEMORY=1Gi >"$work/crowd.json"
+    without_runc compare "a limit on chip $devices, added by the crowd" 5 100 '{baseline: 0, ours: 0} | with_entries(
+      "\($state).\(.key)" as $aside | .value = (creation([$shim]; "crowd") |
+        .before += [["mv", $aside, $state]] | .after += [["mv", $state, $aside]]))' |
+      jq -c '.value = (.ours - .baseline) / 1000 | .unit = "ms"'
+  done
+}
+
 # This row needs a lab of its own, with 32 chips.
 row_crowd() {
   local deadline monitor
@@ -56,7 +74,9 @@ row_crowd() {
   done
   time_command "a scrape, 32 chips and $LEASES containers" 0.5 20 'curl -fs http://127.0.0.1:9394/metrics'
   kill "$monitor"
+  wait "$monitor" || true
   time_command "a whole reading, by monitor --once" 0.5 10 'vnpuctl monitor --once'
   time_command "status" 0.5 10 'vnpuctl status'
   time_command "list" 0.5 10 'vnpuctl list'
+  time_starts_in_crowd
 }

@@ -7,6 +7,7 @@
 #include "core/decide/leftovers.hpp"
 #include "core/driver/ids.hpp"
 #include "core/driver/retry.hpp"
+#include "core/host/lease_summaries.hpp"
 #include "core/host/read_host.hpp"
 #include "core/host/seen_chips.hpp"
 #include "core/host/share_refusal.hpp"
@@ -86,7 +87,8 @@ LockedDecision decide_under_lock(const HostHandles& host, const Request& request
   if (std::exchange(snapshot.chips_to_note, false)) note_seen_chips(host, snapshot.nodes, false);
   while (true) {
     UniqueFd lock = host.store.lock();
-    refresh_tenancy(host, snapshot, chips_in_question(request));
+    refresh_tenancy(host, snapshot, leases_in_question(request, requester));
+    if (snapshot.tenancy.summaries_lack_some) write_lease_summaries(host.store, snapshot.tenancy.live);
     for (const Lease& lease : std::exchange(snapshot.tenancy.ended, {})) end_lease(host.store, lease, lock);
     Verdict verdict = decide(request, requester, snapshot);
     if (auto* decision = std::get_if<Decision>(&verdict)) return {std::move(*decision), std::move(lock)};

@@ -2,6 +2,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/log.hpp"
+#include "core/host/lease_summaries.hpp"
 #include "core/plan/limiter.hpp"
 #include "core/sharing/slots.hpp"
 #include "core/usage/record.hpp"
@@ -21,6 +22,7 @@ void add_lease(const LeaseStore& store, const Lease& lease, const UniqueFd& /*lo
 
 void change_lease_limits(const LeaseStore& store, const Lease& before, const Lease& after,
                          bool memory_by_scheduler, const UniqueFd& /*lock*/) {
+  drop_lease_summaries(store);
   try {
     store.write(after);
     update_slots(after);

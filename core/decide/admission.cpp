@@ -13,6 +13,11 @@ namespace {
 // Each of these checks returns nothing if the chip passes it.
 using Objection = std::optional<Verdict>;
 
+std::string fix_for_full_chip(const DecisionInputs& in) {
+  return in.requester.running_lease ? "ask for less, or first lower another container's limit"
+                                    : "ask for less, or use another chip or auto";
+}
+
 Refusal divided(const ChipUse& use) {
   return {RefusalKind::no_room, fmt::format("cannot attach chip {}", use.chip),
           "it is divided into " + name_slices(use),
@@ -74,7 +79,7 @@ std::optional<Refusal> check_memory(const DecisionInputs& in, const Chip& chip, 
                  fmt::format("{} of its {} is left beside {}",
                              format_bytes(capacity - std::min(capacity, use.memory_limits)),
                              format_bytes(capacity), name_holders(use.tenants)),
-                 "ask for less, or use another chip or auto"};
+                 fix_for_full_chip(in)};
 }
 
 // A running container may always lower a limit, even on a chip that is booked beyond today's rules.
@@ -100,7 +105,7 @@ Objection check_compute(const DecisionInputs& in, const ChipUse& use) {
   return Refusal{
       RefusalKind::no_room, fmt::format("cannot give {}% of chip {}'s time", cap, use.chip),
       fmt::format("{}% is left beside {}", std::max(0, 100 - use.compute_caps), name_holders(use.tenants)),
-      "ask for less, or use another chip or auto"};
+      fix_for_full_chip(in)};
 }
 
 // Privileged containers claim nothing from the driver, so they neither need share mode nor force it on

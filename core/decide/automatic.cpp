@@ -236,6 +236,8 @@ Verdict choose_devices(const DecisionInputs& in) {
   for (const Effort effort : {Effort::none, Effort::some_waiting}) {
     if (auto verdict = Search(at(effort), chips).choose()) return *verdict;
   }
+  // A summary may be that of a container which has ended, so no refusal rests on one.
+  if (in.snapshot.tenancy.has_summaries) return Question{.topic = Question::every_lease};
   Search last(at(Effort::any), chips);
   if (auto verdict = last.choose()) return *verdict;
   if (!late.empty()) return Question{.topic = Question::late_chips, .chips = late};

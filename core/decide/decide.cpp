@@ -123,13 +123,15 @@ Verdict decide(const Request& request, const Requester& requester, const Snapsho
   return give_named_devices(in, std::get<NamedDevices>(named));
 }
 
-std::optional<std::vector<int>> chips_in_question(const Request& request) {
+LeaseScope leases_in_question(const Request& request, const Requester& requester) {
+  if (request.devices.kind == DeviceSelection::automatic && !request.from_annotation_of_pod)
+    return {.chips = requester.previous_chips, .others_in_summary = true};
   if (request.devices.kind != DeviceSelection::listed || request.devices.ids.empty() ||
       request.from_annotation_of_pod)
-    return std::nullopt;
+    return {};
   std::vector<int> chips(request.devices.ids.size());
   std::ranges::transform(request.devices.ids, chips.begin(), chip_of);
-  return chips;
+  return {std::move(chips)};
 }
 
 bool needs_chip_facts(const Request& request) {

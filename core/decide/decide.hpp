@@ -40,8 +40,7 @@ using Verdict = std::variant<Decision, Refusal, Question>;
 
 [[nodiscard]] Verdict decide(const Request& request, const Requester& requester, const Snapshot& snapshot);
 
-// The chips whose leases decide() needs, or nothing if it may need them all.
-[[nodiscard]] std::optional<std::vector<int>> chips_in_question(const Request& request);
+[[nodiscard]] LeaseScope leases_in_question(const Request& request, const Requester& requester);
 
 // Whether decide() is sure to ask for the stored facts.
 [[nodiscard]] bool needs_chip_facts(const Request& request);

@@ -94,6 +94,10 @@ void start_driver(const HostHandles& host, DriverFacts& facts) {
 
 void answer(const HostHandles& host, const Question& question, Snapshot& snapshot) {
   if (question.topic == Question::late_chips) return await_late_chips(host, question.chips, snapshot);
+  if (question.topic == Question::every_lease) {
+    snapshot.needs_every_lease = true;
+    return refresh_tenancy(host, snapshot);
+  }
   if (!snapshot.facts) snapshot.facts = read_stored_facts(host);
   if (question.topic == Question::stored_facts) return;
   DriverFacts& facts = *snapshot.facts;

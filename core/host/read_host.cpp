@@ -7,6 +7,7 @@
 #include "core/driver/driver_install.hpp"
 #include "core/driver/ids.hpp"
 #include "core/host/cordons.hpp"
+#include "core/host/lease_summaries.hpp"
 #include "core/host/seen_chips.hpp"
 
 namespace vnpu {
@@ -24,6 +25,26 @@ bool is_node_replaced(const OwnedSlice& slice, const std::string& dev_folder) {
   }
   const std::uint64_t node = node_identity(dev_folder, slice.id);
   return node != 0 && node != slice.node;
+}
+
+Tenancy read_tenancy(const HostHandles& host, const LeaseScope& scope) {
+  if (!scope.chips) return sort_by_holder(host.store.list(), host.dev_folder);
+  if (!scope.others_in_summary) return sort_by_holder(host.store.list_near(*scope.chips), host.dev_folder);
+  const std::map<std::string, GrantedDevice> summaries = read_lease_summaries(host.store);
+  std::vector<Lease> summarised;
+  bool lacks_some = false;
+  const auto must_be_read = [&](const std::string& id) {
+    const auto summary = summaries.find(id);
+    if (summary != summaries.end()) summarised.push_back(lease_from_summary(id, summary->second));
+    lacks_some |= summary == summaries.end();
+    return summary == summaries.end();
+  };
+  Tenancy tenancy = sort_by_holder(host.store.list_near(*scope.chips, must_be_read), host.dev_folder);
+  tenancy.has_summaries = !summarised.empty();
+  tenancy.summaries_lack_some = lacks_some;
+  tenancy.live.insert(tenancy.live.end(), std::make_move_iterator(summarised.begin()),
+                      std::make_move_iterator(summarised.end()));
+  return tenancy;
 }
 
 // Other starts and deletes have gone on since the driver was asked.
@@ -98,11 +119,9 @@ Tenancy sort_by_holder(LeaseListing listing, const std::string& dev_folder) {
   return tenancy;
 }
 
-void refresh_tenancy(const HostHandles& host, Snapshot& snapshot,
-                     const std::optional<std::vector<int>>& chips) {
-  const Tenancy tenancy_before = std::exchange(
-      snapshot.tenancy,
-      sort_by_holder(chips ? host.store.list_near(*chips) : host.store.list(), host.dev_folder));
+void refresh_tenancy(const HostHandles& host, Snapshot& snapshot, const LeaseScope& scope) {
+  const Tenancy tenancy_before =
+      std::exchange(snapshot.tenancy, read_tenancy(host, snapshot.needs_every_lease ? LeaseScope() : scope));
   // The nodes come second, so that a slice whose lease has just been removed is not seen without that lease.
   const DeviceNodes nodes_before = std::exchange(snapshot.nodes, list_device_nodes(host.dev_folder));
   std::erase_if(snapshot.missing_chips, [&](int chip) { return snapshot.nodes.has_device(chip); });

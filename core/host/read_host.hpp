@@ -16,10 +16,8 @@ namespace vnpu {
 [[nodiscard]] Snapshot read_nodes(const HostHandles& host, DeviceNodes nodes,
                                   const std::string& driver_folder);
 
-// Reads the leases, the cordons and the device nodes again. With `chips`, it may leave out leases that lie
-// wholly on other chips.
-void refresh_tenancy(const HostHandles& host, Snapshot& snapshot,
-                     const std::optional<std::vector<int>>& chips = std::nullopt);
+// Reads the leases, the cordons and the device nodes again.
+void refresh_tenancy(const HostHandles& host, Snapshot& snapshot, const LeaseScope& scope = {});
 
 // All that can be known without the driver.
 [[nodiscard]] Snapshot read_snapshot(const HostHandles& host);

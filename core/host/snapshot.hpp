@@ -36,6 +36,15 @@ struct Tenancy {
   std::vector<Lease> live;
   std::vector<Leftover> leftovers;
   std::vector<Lease> ended;  // These have no slice, and so hold nothing back.
+  // Some of `live` come from core/host/lease_summaries.hpp. Those have no names, and may have ended.
+  bool has_summaries = false;
+  bool summaries_lack_some = false;
+};
+
+// The leases that a decision needs.
+struct LeaseScope {
+  std::optional<std::vector<int>> chips;  // Those on these chips, or else all.
+  bool others_in_summary = false;
 };
 
 // The driver's answer to a create that made nothing.
@@ -85,6 +94,7 @@ struct Snapshot {
   // The installed driver is one for cards with two dies, which may have to enter a container together.
   bool has_two_die_driver = false;
   Tenancy tenancy;
+  bool needs_every_lease = false;  // decide() has found that summaries will not do.
   std::map<int, Cordon> cordons;
   // A start that needs no fact about a chip does not read any.
   std::optional<DriverFacts> facts;
@@ -100,6 +110,7 @@ struct Question {
     reports,       // Each chip's description and state.
     slices,        // Each chip's slices and free cores.
     links,         // How the chips are linked.
+    every_lease,   // The leases themselves, in place of their summaries.
   };
 
   Topic topic = stored_facts;

@@ -11,7 +11,7 @@
 namespace vnpu {
 namespace {
 
-constexpr std::size_t prefix_length = 8;
+constexpr std::size_t label_hash_digits = 8;
 constexpr std::string_view chip_mark = "c41b1d";
 constexpr int no_single_chip = 0xff;
 
@@ -38,9 +38,9 @@ bool is_lease_id(std::string_view text) {
 }
 
 std::optional<int> chip_in_lease_id(std::string_view id) {
-  if (id.size() != lease_id_length || id.substr(prefix_length, chip_mark.size()) != chip_mark)
+  if (id.size() != lease_id_length || id.substr(label_hash_digits, chip_mark.size()) != chip_mark)
     return std::nullopt;
-  const std::string_view digits = id.substr(prefix_length + chip_mark.size(), 2);
+  const std::string_view digits = id.substr(label_hash_digits + chip_mark.size(), 2);
   int chip = no_single_chip;
   std::from_chars(digits.begin(), digits.end(), chip, 16);
   return chip == no_single_chip ? std::nullopt : std::optional(chip);

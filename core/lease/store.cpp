@@ -113,12 +113,15 @@ LeaseListing LeaseStore::list() const {
   return listing;
 }
 
-LeaseListing LeaseStore::list_near(const std::vector<int>& chips) const {
+LeaseListing LeaseStore::list_near(const std::vector<int>& chips,
+                                   const std::function<bool(const std::string&)>& is_wanted) const {
   const std::vector<std::string> all = ids();
   LeaseListing listing;
   for (const std::string& id : all) {
     const std::optional<int> chip = chip_in_lease_id(id);
-    if (all.size() <= few_leases || !chip || std::ranges::count(chips, *chip) != 0) read_into(id, listing);
+    if (all.size() <= few_leases || !chip || std::ranges::count(chips, *chip) != 0 ||
+        (is_wanted && is_wanted(id)))
+      read_into(id, listing);
   }
   return listing;
 }

@@ -47,8 +47,10 @@ class LeaseStore {
   [[nodiscard]] UniqueFd lock_slice(int id, std::chrono::seconds wait) const;
 
   [[nodiscard]] LeaseListing list() const;
-  // On a host with many leases, this does not read those that lie wholly on other chips.
-  [[nodiscard]] LeaseListing list_near(const std::vector<int>& chips) const;
+  // On a host with many leases, this leaves out those that lie wholly on other chips, unless `is_wanted`
+  // accepts their id.
+  [[nodiscard]] LeaseListing list_near(const std::vector<int>& chips,
+                                       const std::function<bool(const std::string&)>& is_wanted = {}) const;
   [[nodiscard]] std::optional<Lease> find(const std::string& id) const;
   // The leases labelled with a container id, found without reading the others.
   [[nodiscard]] std::vector<Lease> labelled(const std::string& container) const;

@@ -113,7 +113,8 @@ PreparedStart prepare_start(const HostHandles& host, const Container& container,
 }
 
 PreviewedStart preview_start(const HostHandles& host, PreparedStart start) {
-  if (!start.options.rootless) refresh_tenancy(host, start.snapshot);
+  if (!start.options.rootless)
+    refresh_tenancy(host, start.snapshot, leases_in_question(start.request, start.requester));
   PreviewedStart result{.decision = preview(host, start.request, start.requester, start.snapshot)};
   const Decision& decision = result.decision;
   result.warnings = decision.warnings;

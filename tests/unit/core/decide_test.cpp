@@ -64,7 +64,7 @@ std::string verdict_text(const Verdict& verdict) {
   if (const auto* refusal = std::get_if<Refusal>(&verdict))
     return fmt::format("{}: {}", name_of(refusal->kind), refusal->line());
   if (const auto* question = std::get_if<Question>(&verdict)) {
-    const std::array topics{"stored facts", "late chips", "reports", "slices", "links"};
+    const std::array topics{"stored facts", "late chips", "reports", "slices", "links", "every lease"};
     return fmt::format("asks {}{} {}", question->essential ? "" : "briefly ", topics.at(question->topic),
                        join(question->chips, ","));
   }

@@ -1,6 +1,7 @@
 #include <map>
 #include <random>
 
+#include "core/host/lease_summaries.hpp"
 #include "core/host/stored_facts.hpp"
 #include "core/lease/file_lock.hpp"
 #include "tests/unit/core/fake_host.hpp"
@@ -212,6 +213,21 @@ TEST_F(Leases, ManyLeasesOnOtherChipsAreNotReadAndThoseOnThisOneAre) {
   for (const char* chip : {"0", "1"})
     EXPECT_THAT(started({{devices_variable, chip}, {memory_variable, "1Gi"}}),
                 HasSubstr("819 MiB of its 62259 MiB is left"));
+}
+
+TEST_F(Leases, AutoPlacesByTheSummariesOfManyLeasesAndNeverRefusesByThem) {
+  host.config.allowed_devices = {{1, 2}};
+  const auto with_auto = [](const char* memory) {
+    return StringMap{{devices_variable, "auto"}, {memory_variable, memory}};
+  };
+  std::vector<std::string> ids(40);
+  for (std::string& id : ids) id = start({{devices_variable, "2"}, {memory_variable, "1Gi"}});
+  EXPECT_EQ(started(with_auto("10Gi")), "chip 2 with 10 GiB");
+  EXPECT_EQ(read_lease_summaries(store).size(), ids.size());
+  EXPECT_EQ(started(with_auto("50Gi")), "chip 1 with 50 GiB");
+  EXPECT_THAT(started(with_auto("20Gi")), HasSubstr("is left beside container same-id"));
+  for (int ended = 0; ended < 10; ++ended) end(ids[ended]);
+  EXPECT_EQ(started(with_auto("20Gi")), "chip 2 with 20 GiB");
 }
 
 TEST_F(Leases, OnlyASharedPoolSwitchesShareModeOn) {
