@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(vnpu-runtime VERSION 0.1.0 LANGUAGES CXX)
+project(vnpu-runtime VERSION 0.2.0 LANGUAGES CXX)
 
 option(VNPU_SELF_CONTAINED "Link the C++ runtime, fmt and spdlog into the programs, which halves their start time" ON)
 option(VNPU_STATIC_SHIM "With VNPU_SELF_CONTAINED, link the shim, the hook and the device plugin statically, where the libraries allow" ON)

@@ -19,7 +19,7 @@
 %global removal_mark %{_sysconfdir}/tmpfiles.d/vnpu-runtime-removed.conf
 
 Name:           vnpu-runtime
-Version:        0.1.0
+Version:        0.2.0
 Release:        1%{?dist}
 Summary:        OCI runtime that gives Ascend NPUs to containers
 License:        Apache-2.0 AND MIT AND BSD-2-Clause AND BSD-3-Clause AND BSL-1.0%{?prebuilt: AND LGPL-2.1-or-later AND LGPL-2.1-only}
@@ -167,5 +167,8 @@ fi
 %{_mandir}/man1/vnpu-sim.1*
 
 %changelog
+* Tue Dec 29 2026 Vnpuruntime maintainers <maintainers@users.noreply.vnpuruntime.example> - 0.2.0-1
+- Pools, live updates, compute weights and priorities, and a device plugin.
+
 * Fri Dec 25 2026 Vnpuruntime maintainers <maintainers@users.noreply.vnpuruntime.example> - 0.1.0-1
 - First release.
