@@ -1,5 +1,5 @@
 #!/bin/bash
-# The demo's five scenes. demo.sh runs this inside its lab. Every command shown is the command that runs,
+# The demo's six scenes. demo.sh runs this inside its lab. Every command shown is the command that runs,
 # and the tour stops if one does not end as announced.
 set -euo pipefail
 [[ -d /run/lab ]] || { echo "start the tour with scripts/demo.sh" >&2 && exit 2; }
@@ -67,7 +67,19 @@ start_batch_work '-e ASCEND_VNPU_PRIORITY=low' polite-batch
 step 0 "$on_chip -e ASCEND_VNPU_PRIORITY=high $serve"
 step 0 'vnpuctl status'
 
-scene '5. A mistyped request'
+scene '5. Pools, and a limit that changes while its container runs'
+pools='{"pools": {"dev": {"chips": "3-4", "mode": "shared"}, "train": {"chips": "5-6", "mode": "exclusive"}}}'
+mkdir -p /etc/vnpu-runtime
+step 0 "echo '$pools' >/etc/vnpu-runtime/config.json"
+step 0 "$run -d --name notebook -e ASCEND_VISIBLE_DEVICES=auto -e ASCEND_VNPU_POOL=dev -e ASCEND_VNPU_MEMORY=4Gi demo >/dev/null"
+note 'a container without a limit may not take a chip of the shared pool:'
+step 125 "$run -e ASCEND_VISIBLE_DEVICES=4 demo true"
+step 1 'docker exec notebook npu-demo alloc 10Gi'
+step 0 'vnpuctl update notebook --memory 12Gi'
+step 0 'docker exec notebook npu-demo alloc 10Gi'
+step 0 'vnpuctl list'
+
+scene '6. A mistyped request'
 step 125 "$run -e ASCEND_VISIBLE_DEVICES=0 -e ASCEND_VNPU_MEMORY=8Gigs demo true"
 
 printf '\nDocker and runc were real; the Ascend driver was simulated. To try more: sudo scripts/demo.sh --shell\n'

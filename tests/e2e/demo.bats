@@ -21,7 +21,7 @@ assert_host_as_found() {
   refute grep -qsaF "LAB=$TMPDIR/" /proc/[0-9]*/environ # Every process of the lab has this variable.
 }
 
-@test "the tour shows chips, a slice, two limits, priority and a refusal" {
+@test "the tour shows chips, a slice, two limits, priority, pools, an update and a refusal" {
   run -0 "$CHECKOUT/scripts/demo.sh" 3>&-
   assert_output_has '/dev/davinci2 /dev/davinci5' 910B3
   assert_output_has '"chip":1,"template":"vir05_1c_16g"' '    []'
@@ -29,6 +29,7 @@ assert_host_as_found() {
   assert_output_has 'info: total 8192 MiB, free 2048 MiB' 'alloc 1 GiB: ok'
   # The service's median is about 5 ms alone and with priority, and twice that in between.
   prints true jq -Rs '[scan("P50 ([0-9.]+)")[0] | tonumber] | length == 3 and .[2] < .[1]' <<<"$output"
+  assert_output_has "the shared pool 'dev'" 'alloc 10 GiB: refused' 'notebook now has chip 3 with 12 GiB' 'alloc 10 GiB: ok'
   assert_output_has 'write a size such as 8Gi'
   wait_until assert_host_as_found
 }
