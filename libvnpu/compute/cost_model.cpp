@@ -98,7 +98,7 @@ Cost CostModel::measure(const Batch& batch, Interval interval, const Delays& del
     const Nanos miss = std::abs(elapsed - batch.expected) - handover_overlap;
     end_error_ += (std::clamp(miss, Nanos{0}, 4 * millisecond) - end_error_) / 8;
   }
-  const bool has_peers = delays.graphs_may_wait || delays.own.other_chip > 0;
+  const bool has_peers = delays.has_peers || delays.own.other_chip > 0;
   const Nanos unbroken = busy == elapsed || batch.kind == Batch::Kind::graph ? busy : std::min(busy, certain);
   return {.busy = {interval.end - unbroken, interval.end},
           .scattered = busy - unbroken,

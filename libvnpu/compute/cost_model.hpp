@@ -31,6 +31,7 @@ struct Delays {
   Nanos neighbours = 0;
   Nanos longest_neighbour_kernel = 0;
   OwnDelays own;
+  bool has_peers = false;
   bool graphs_may_wait = false;  // They may wait for ranks in other containers, or for an update by the host.
 };
 

@@ -37,7 +37,7 @@ void watch_until_finished(const auto& for_each_meter) {
 }  // namespace
 
 void Metering::before_stream_blocks(cann::Stream stream, bool is_for_peer) {
-  if (is_for_peer) schedule_.note_that_graphs_may_wait();
+  if (is_for_peer) schedule_.note_peers();
   if (is_being_updated(stream)) return;
   meters_.visit_if_free(key_of(stream), [&](StreamMeter& meter) { meter.before_stream_blocks(stream); });
 }
@@ -77,7 +77,7 @@ bool Metering::is_being_updated(cann::Stream stream) const {
 
 void Metering::begin_update(cann::Stream stream) {
   if (stream == nullptr || is_being_updated(stream)) return;
-  schedule_.note_that_graphs_may_wait();
+  schedule_.note_graph_update();
   for (std::atomic<cann::Stream>& entry : updated_streams_) {
     if (cann::Stream vacant = nullptr; entry.compare_exchange_strong(vacant, stream)) {
       ++update_count_;

@@ -68,7 +68,8 @@ Fault Schedule::open_access(std::uint32_t physical_id, ChipAccess& access) {
             .resumptions = &contents.resumptions,
             .account = static_cast<std::uint32_t>(account),
             .files = chip->files.is_open() ? &chip->files : nullptr,
-            .graphs_may_wait = graphs_may_wait_.load(std::memory_order_relaxed)};
+            .has_peers = has_peers_,
+            .graphs_may_wait = has_peers_ || updates_graphs_};
   return Fault::none;
 }
 

@@ -20,6 +20,7 @@ struct ChipAccess {
   Resumptions* resumptions = nullptr;
   std::uint32_t account = 0;
   ChipFiles* files = nullptr;  // This is null if the container has no slot on the chip.
+  bool has_peers = false;
   bool graphs_may_wait = false;
 
   [[nodiscard]] bool is_metered() const { return resumptions != nullptr; }
@@ -32,9 +33,10 @@ class Schedule {
   // Returns nothing if the limits cannot be applied, after saying why.
   [[nodiscard]] std::optional<ChipAccess> find_chip(std::uint32_t physical_id);
 
-  // The process has waited for a notify or updated a graph. So its graphs may hold waits for a peer or the
-  // host.
-  void note_that_graphs_may_wait() { graphs_may_wait_.store(true, std::memory_order_relaxed); }
+  // The process has waited for a notify, as the ranks of a collective do.
+  void note_peers() { has_peers_.store(true, std::memory_order_relaxed); }
+  // The process has updated a graph, so its graphs may wait for the host.
+  void note_graph_update() { updates_graphs_.store(true, std::memory_order_relaxed); }
 
   void before_fork() { mutex_.lock(); }
   void after_fork_in_parent() { mutex_.unlock(); }
@@ -53,7 +55,8 @@ class Schedule {
   Mutex mutex_;
   LiveLimits limits_;
   SharedFile file_;
-  std::atomic<bool> graphs_may_wait_ = false;
+  std::atomic<bool> has_peers_ = false;
+  std::atomic<bool> updates_graphs_ = false;
   bool fault_reported_ = false;
   std::size_t chip_count_ = 0;
   std::array<KnownChip, max_devices> chips_{};

@@ -90,6 +90,7 @@ void StreamAccount::settle(const Survey& survey, const Batch& batch, Nanos elaps
   const Delays delays{.neighbours = turns.neighbours_work_within(survey, interval),
                       .longest_neighbour_kernel = longest_kernel_within(survey, interval),
                       .own = is_late ? chip_.resumptions->delays_within(tag_, interval) : OwnDelays{},
+                      .has_peers = chip_.has_peers,
                       .graphs_may_wait = chip_.graphs_may_wait};
   const Cost cost = model.measure(batch, interval, delays);
   const Nanos used = count_once(cost);

@@ -285,6 +285,24 @@ TEST_F(ComputeCap, DoesNotChargeAGraphForALaunchThatItWaitsForAndTheCapDelayed) 
   EXPECT_NEAR(static_cast<double>(last_step), 80 * millisecond, 4 * millisecond);
 }
 
+TEST_F(ComputeCap, DoesNotChargeAGraphForAnUpdateThatComesLate) {
+  const Nanos longest_step = Process(root).run([] {
+    Nanos longest = 0;
+    Nanos replayed_at = 0;
+    for (int step = 0; step < 30; ++step) {
+      replay_graph(20 * millisecond);
+      if (step > 5) longest = std::max(longest, limiter::now() - replayed_at);
+      replayed_at = limiter::now();
+      cann::rtsStreamBeginTaskUpdate(&streams[1], nullptr);
+      cann::rtsStreamEndTaskUpdate(&streams[1]);
+      if (step % 3 == 2) fake::delay_stream(streams[0], 15 * millisecond);
+      synchronise();
+    }
+    return longest;
+  });
+  EXPECT_NEAR(static_cast<double>(longest_step), 80 * millisecond, 4 * millisecond);
+}
+
 TEST_F(ComputeCap, GoesOnWhenTheDeviceWaitsForALaterLaunch) {
   const Nanos time_taken = Process(root).run([] {
     const Nanos start = limiter::now();
