@@ -32,7 +32,7 @@ row_device_plugin() {
   vnpu-device-plugin </dev/null &>"$work/plugin.log" &
   plugin=$!
   until "$PROGRAMS/admit-containers" $socket 1 "${ids[@]}" &>"${log:?}"; do
-    [[ -e /proc/$plugin ]] && ((SECONDS < deadline)) || die "$(cat "$log" "$work/plugin.log")"
+    [[ -e /proc/$plugin && $SECONDS -lt $deadline ]] || die "$(cat "$log" "$work/plugin.log")"
     sleep 0.2
   done
   times=$(logged "$PROGRAMS/admit-containers" $socket "${ROUNDS:-300}" "${ids[@]}")

@@ -91,15 +91,9 @@ start_in_team() { start_pod "$1" "$DEFAULT_RUNTIME | .metadata.namespace = \"tea
 @test "a Deployment recovers from a reboot by itself" {
   start_deployment survivor 2 'model(gib(40))'
   wait_until prints '0:40 1:40' shares
-  local before
-  before=$(leases .id)
-
-  lab_script kubernetes reboot
-  has_two_new_leases() { [[ $(leases .id | grep -cvxF "$before") == 2 ]]; }
-  WAIT_SECONDS=180 wait_until has_two_new_leases
+  reboot_and_wait_for_leases 2
   wait_until prints '0:40 1:40' shares
   prints 1 containerd_restarts
-  echo "# Failed pods after the reboot: $(count_pods Failed)" >&3
 }
 
 @test "removal waits for the pods that hold NPUs, and then leaves containerd as it was" {

@@ -178,3 +178,10 @@ teardown() {
   wait_until prints '0:10 0:50 1:50' shares
   wait_until assert_unschedulable none
 }
+
+@test "a Deployment comes back from a reboot in which the plugin is up before kubelet" {
+  start_deployment survivor 2 'model(gib(40))'
+  wait_until prints '0:40 1:40' shares
+  reboot_and_wait_for_leases 2
+  wait_until prints '0:40 1:40' shares
+}

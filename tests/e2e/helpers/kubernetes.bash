@@ -87,3 +87,14 @@ assert_unschedulable() { # pod
 
 # The chip and the GiB of each running share, in order, such as "0:8 0:40 1:16".
 shares() { leases '.devices[] | select(.memory_limit > 0) | "\(.id):\(.memory_limit / 1073741824)"' | sort -V | xargs; }
+
+# Reboots the Kubernetes node, waits for that many new leases, and reports how many pods kubelet has failed.
+reboot_and_wait_for_leases() { # count
+  local before failed
+  before=$(leases .id) failed=$(count_pods Failed)
+  lab_script kubernetes reboot
+  WAIT_SECONDS=180 wait_until prints "$1" count_leases_other_than "$before"
+  echo "# Failed pods after the reboot: $(($(count_pods Failed) - failed))" >&3
+}
+
+count_leases_other_than() { leases .id | grep -cvxF "$1"; } # lines-of-ids
