@@ -41,4 +41,5 @@ say "starting Kubernetes $kubernetes_version on a simulated host with eight Asce
 LAB_OWNER=$$ LAB_KEEP=$kubernetes_prefix lab up
 lab run vnpu-sim up --model 910B3 --chips 8 >/dev/null
 "$checkout/scripts/lab/kubernetes.sh" stock "$kubernetes_prefix/bin"
+lab run install "$checkout/scripts/demo/commands/sudo" /usr/local/bin/ # The guide uses it.
 lab run env -C "$checkout" "$@"
