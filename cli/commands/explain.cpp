@@ -20,19 +20,6 @@ struct Explanation {
   std::optional<Error> refusal;
 };
 
-std::vector<std::string> misspelt_variables(const std::vector<std::string>& assignments) {
-  const std::vector<std::string> known{devices_variable,       template_variable, memory_variable,
-                                       compute_variable,       options_variable,  "ASCEND_RT_VISIBLE_DEVICES",
-                                       "ASCEND_RUNTIME_MOUNTS"};
-  std::vector<std::string> warnings;
-  for (const std::string& text : assignments) {
-    const std::string name = text.substr(0, text.find('='));
-    if (const auto meant = closest(name, known); meant && *meant != name)
-      warnings.push_back(fmt::format("{} means nothing here; did you mean {}?", quote(name), *meant));
-  }
-  return warnings;
-}
-
 void explain_request(const Container& container, Explanation& result) {
   const AuthorizedRequest asked = read_authorized_request(container, load_config_or_defaults);
   const Request& request = asked.request;
@@ -123,7 +110,7 @@ void print_explanation(const Explanation& result) {
 
 int run_explain(const ExplainOptions& options) {
   const Container container = options.container.describe();
-  Explanation result{.warnings = misspelt_variables(options.container.variables)};
+  Explanation result;
   try {
     explain_request(container, result);
   } catch (const Error& error) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "abi/sharing_format.hpp"
 #include "core/base/text.hpp"
 #include "core/decide/chip_use.hpp"
 #include "core/decide/leftovers.hpp"
@@ -108,6 +109,20 @@ Objection check_compute(const DecisionInputs& in, const ChipUse& use) {
       fix_for_full_chip(in)};
 }
 
+// Each container with a cap or a weight takes one slot in the chip's sharing files.
+Objection check_sharing_slots(const ChipUse& use, const GrantedDevice& device) {
+  const auto takes_slot = [](const GrantedDevice* one) {
+    return one->weight != 0 || one->compute_percent != 0;
+  };
+  const auto taken = std::ranges::count_if(
+      use.tenants, [&](const Lease* lease) { return takes_slot(lease->find(use.chip)); });
+  if (!takes_slot(&device) || static_cast<std::size_t>(taken) < sharing_v1::max_slots) return std::nullopt;
+  return Refusal{
+      RefusalKind::no_room, fmt::format("cannot share the time of chip {}", use.chip),
+      fmt::format("{} containers with a cap, weight or priority have it, which is the most", taken),
+      "end one of them, or use another chip or auto"};
+}
+
 // Privileged containers claim nothing from the driver, so they neither need share mode nor force it on
 // others.
 Objection check_share_mode(const DecisionInputs& in, const ChipUse& use, Decision& offer) {
@@ -161,6 +176,7 @@ Verdict offer_chip(const DecisionInputs& in, int chip) {
   Decision offer;
   if (auto refusal = check_pool_exclusive(in, use)) return *refusal;
   Objection objection = check_compute(in, use);
+  if (!objection) objection = check_sharing_slots(use, device);
   if (!objection && is_new && !in.only_sees_chips()) objection = check_slices(in, use, offer);
   if (!objection) objection = admit_memory(in, use, device);
   if (!objection && is_new) objection = check_share_mode(in, use, offer);

@@ -265,7 +265,10 @@ DriverFiles find_driver_files(const Request& request, const Config& config, cons
 std::string require_driver_folder(const Request& request, const Config& config, const std::string& dev_folder,
                                   PathChecker& paths) {
   std::string folder = find_driver_folder(config.driver_prefix, paths);
-  if (stat_path(folder + "/lib64") || find_dcmi_library(folder, paths)) return folder;
+  // A board keeps libdcmi.so outside the driver's directory. That does not make a wrong "driver_prefix"
+  // right.
+  if (stat_path(folder + "/lib64") || (config.driver_prefix.empty() && find_dcmi_library(folder, paths)))
+    return folder;
   // With NODRV the libraries are the user's business, and some boards keep them elsewhere.
   const DeviceNodes nodes = list_device_nodes(dev_folder);
   if (!nodes.chips.empty() &&

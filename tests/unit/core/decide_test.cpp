@@ -126,6 +126,15 @@ TEST(Decide, OvercommitGivesTheWholeChipsSumBack) {
   expect_verdicts(host, {{"D=0 M=16Gi", "chip 0 with 16 GiB."}, {"D=0 M=17Gi", "no_room"}});
 }
 
+TEST(Decide, KnowsHowManyContainersCanShareAChipsTime) {
+  Snapshot host = eight_chip_host();
+  for (int tenant = 0; tenant < 128; ++tenant)
+    add_tenant(host, "a", {.id = 0, .memory_limit = mib, .weight = 100});
+  expect_verdicts(
+      host,
+      {{"D=0 W=100", "no_room", "128 containers"}, {"D=auto W=100", "chip 1"}, {"D=0 M=1Gi", "chip 0"}});
+}
+
 TEST(Decide, OnlyASchedulersLimitsMayAddUpToMoreThanTheChip) {
   Snapshot host = eight_chip_host();
   add_tenant(host, "a", {.id = 0, .memory_limit = 40 * gib, .compute_percent = 60});
