@@ -6,6 +6,7 @@
 #include "cli/view/lease_json.hpp"
 #include "cli/view/output.hpp"
 #include "core/base/log.hpp"
+#include "core/base/text.hpp"
 #include "core/commit/change_limits.hpp"
 #include "core/host/preview.hpp"
 
@@ -34,7 +35,8 @@ int run_update(const UpdateOptions& options) {
   if (options.json) {
     print_json(lease_with_devices_json(after));
   } else {
-    print_line(fmt::format("The {} now has {}.", after.holder_name(), describe_grant(after)));
+    print_line(fmt::format("The container {} now has {}.", printable(container_label(after, after.name)),
+                           describe_grant(after)));
   }
   return exit_fine;
 }

@@ -114,7 +114,8 @@ Tenancy sort_by_holder(LeaseListing listing, const std::string& dev_folder) {
   // Damage is no proof that a container has ended. Where the id names a chip, that chip stays taken.
   for (const DamagedLease& damaged : listing.damaged) {
     if (const std::optional<int> chip = chip_in_lease_id(damaged.id))
-      tenancy.live.push_back({.id = damaged.id, .devices = {{.id = *chip}}, .name = "with a damaged lease"});
+      tenancy.live.push_back(
+          {.id = damaged.id, .devices = {{.id = *chip}}, .container = "with a damaged lease"});
   }
   return tenancy;
 }

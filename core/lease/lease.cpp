@@ -79,10 +79,10 @@ bool PendingCall::may_still_land() const {
 
 std::string Lease::holder_name() const {
   if (pod) return printable(fmt::format("pod {}/{} ({})", pod->namespace_name, pod->name, pod->container));
-  if (!name.empty()) return "container " + printable(name);
   constexpr std::size_t engine_id_length = 64;
-  return "container " +
-         printable(container.substr(0, container.size() == engine_id_length ? 12 : engine_id_length));
+  const std::string id_shown =
+      container.substr(0, container.size() == engine_id_length ? 12 : engine_id_length);
+  return printable(name.empty() ? "container " + id_shown : fmt::format("container {} ({})", name, id_shown));
 }
 
 std::vector<int> Lease::device_ids() const { return ids_of(devices); }

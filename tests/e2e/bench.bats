@@ -30,7 +30,8 @@ export VNPU_BUILD=${VNPU_BUILD:-$CHECKOUT/build}
 @test "the benchmark times the operator's commands" {
   "$CHECKOUT/bench/run.sh" --json --rounds 1 --leases 2 --records 1000 --only usage,crowd \
     >"$BATS_TEST_TMPDIR/figures" || assert_equal $? 3
-  prints 'usage usage usage usage crowd crowd crowd crowd' jq -rs 'map(select(.value > 0).row) | join(" ")' "$BATS_TEST_TMPDIR/figures"
+  prints 'usage usage usage usage crowd crowd crowd crowd crowd crowd' jq -rs \
+    'map(select(.value > 0 or .ours > 0).row) | join(" ")' "$BATS_TEST_TMPDIR/figures"
 }
 
 @test "the device plugin's benchmark times Allocate and weighs the plugin" {

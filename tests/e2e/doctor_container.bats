@@ -152,7 +152,7 @@ init_pid() { docker inspect -f '{{.State.Pid}}' "$1"; }
     "b": {"chips": "1", "mode": "sliced", "template": "vir10_3c_32g"}}}'
   examine
   unconfigure
-  assert_finding warning pools.misfit 'container first keeps running' 'container second holds it' \
+  assert_finding warning pools.misfit 'container first keeps running' 'container second (' \
     'which gives only vir10_3c_32g slices' 'container whole keeps running' allowed_devices
 }
 

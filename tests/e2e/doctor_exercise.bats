@@ -57,7 +57,7 @@ gc_leaves_nothing() { vnpuctl gc && assert_nothing_held; }
 
 @test "it reports a driver that behaves otherwise" {
   sim_up 910B3 1
-  sim fault dcmi_create_vdevice fail=-8005 --times 1
+  sim fault dcmi_create_vdevice fail=-8005
   examine --exercise
   assert_finding problem slices.failed -8005
   sim fault dcmi_create_vdevice fail=-8255

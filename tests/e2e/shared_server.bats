@@ -40,7 +40,7 @@ LAYOUT='alice=1 asr=0 bob=2 embed=0 job=6,7 ocr=0 tiny=3'
   run ascend_run -e ASCEND_VISIBLE_DEVICES=1 "$IMAGE" true
   assert_failure_with "the shared pool 'dev', where every container needs a memory limit" ASCEND_VNPU_MEMORY
   run ascend_run -e ASCEND_VISIBLE_DEVICES=6 "$IMAGE" true
-  assert_failure_with "the exclusive pool 'train'" 'container job holds it'
+  assert_failure_with "the exclusive pool 'train'" "container job ($(docker ps -qf name=job)) holds it"
   prints not_allowed view .refusal.kind explain -e ASCEND_VISIBLE_DEVICES=auto -e ASCEND_VNPU_MEMORY=1Gi -e ASCEND_VNPU_PRIORITY=high
 }
 

@@ -120,8 +120,8 @@ TEST_P(HostileImage, NothingIsMadeInAVolumeButATmpfsWillDo) {
 TEST_P(HostileImage, TheWrongKindOfMountPointIsRefused) {
   write_new_file(top + "/rootfs/file", "", 0644);
   link("/usr/top", "..");
-  EXPECT_THAT(mounting("/file"), HasSubstr("no folder"));
-  EXPECT_THAT(mounting("/file/a"), HasSubstr("a file where a folder belongs"));
+  EXPECT_THAT(mounting("/file"), HasSubstr("no directory"));
+  EXPECT_THAT(mounting("/file/a"), HasSubstr("a file where a directory belongs"));
   EXPECT_THAT(mounting("/usr", S_IFREG), HasSubstr("no plain file"));
   EXPECT_THAT(mounting("/usr/top"), HasSubstr("lead to '/'"));
 }

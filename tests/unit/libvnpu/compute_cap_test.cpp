@@ -320,7 +320,8 @@ TEST_F(ComputeCap, IsSharedByProcessesAndOutlivesThem) {
     launch_kernel(microsecond);
     return limiter::now() - start;
   });
-  EXPECT_NEAR(static_cast<double>(wait), 4 * second - limiter::Budget::saving_window * 3 / 4, millisecond);
+  const auto expected = 4 * second - limiter::Budget::saving_window * 3 / 4;
+  EXPECT_NEAR(static_cast<double>(wait), static_cast<double>(expected), millisecond);
 }
 
 TEST_F(ComputeCap, FollowsTheChipBehindTheProgramsOwnNumbering) {

@@ -174,7 +174,9 @@ TEST_F(LiveLimitsPage, ShowsWholeUpdatesWhileWritersAreKilled) {
   std::minstd_rand random(2);
   for (int round = 0; round < 50; ++round) {
     const pid_t writer = fork();
-    for (std::uint32_t number = 1; writer == 0; ++number) update_live_limits(root, limits_of_update(number));
+    if (writer == 0) {
+      for (std::uint32_t number = 1;; ++number) update_live_limits(root, limits_of_update(number));
+    }
     std::this_thread::sleep_for(std::chrono::microseconds(random() % 2000));
     ::kill(writer, SIGKILL);
     waitpid(writer, nullptr, 0);
