@@ -67,7 +67,7 @@ void give_npus(Invocation& call) {
   const std::string text = read_standard_input();
   const bool rootless = is_rootless();
   // These steps come before the confinement, and so before we know whether the container wants an NPU.
-  const LoadedConfig loaded = load_config_or_defaults();
+  LoadedConfig loaded = load_config_or_defaults();
   const StandbyReclaimer reclaimer(loaded.config);
   ThisHost machine(loaded.config);
   confine({.driver_child = machine.driver.start_only_child(), .live_container = true});
@@ -76,7 +76,7 @@ void give_npus(Invocation& call) {
   const auto container = read_unhandled_container(call.state);
   if (!container) return;
   if (!container->user_namespace) drop_id_capabilities();
-  const Request request = read_authorized_request(*container, [&] { return loaded; }).request;
+  const Request request = read_authorized_request(*container, [&] { return std::move(loaded); }).request;
   if (!request.wants_npu()) {
     if (request.engine_sockets)
       live::LiveContainer(*container, call.state.pid)
