@@ -166,11 +166,34 @@ void verify_addition(const Engine& engine, const Installation& now, const Goal& 
   outcome.verified = true;
 }
 
-std::vector<std::string> restart_command(const Installation& installation, const ConfigureOptions& options) {
-  if (installation.units.empty()) return {};
-  // On a reload, dockerd 20.10 takes new keys but does not forget deleted ones.
-  return below({"systemctl", installation.reloads && !options.remove ? "reload" : "try-restart"},
-               installation.units);
+Layer main_file_after(const Installation& before, const std::vector<FileChange>& changes) {
+  Layer file = before.layers.front();
+  const auto change = std::ranges::find(changes, file.path, &FileChange::path);
+  if (change != changes.end())
+    file.document = parse_document(file.dialect.format, {file.path, change->after.value_or("")});
+  return file;
+}
+
+// A restart stops Docker's containers, so a reload is chosen wherever it has the same effect.
+bool reload_completes_removal(const Engine& engine, const Installation& before, Outcome& outcome) {
+  const bool running = before.service.started && !before.is_other_daemon;
+  const Layer loaded = (running ? engine.loaded(before) : std::nullopt).value_or(before.layers.front());
+  const auto key = key_that_outlasts_reload(loaded, main_file_after(before, outcome.files));
+  if (key) {
+    outcome.notes.push_back(
+        fmt::format("the file has no '{}' now, and Docker forgets that key only at a restart, which stops "
+                    "its containers unless 'live-restore' is on",
+                    *key));
+  }
+  return !key;
+}
+
+std::vector<std::string> restart_command(const Engine& engine, const Installation& before,
+                                         const ConfigureOptions& options, Outcome& outcome) {
+  if (before.units.empty()) return {};
+  const bool reloads =
+      before.reloads && (!options.remove || reload_completes_removal(engine, before, outcome));
+  return below({"systemctl", reloads ? "reload" : "try-restart"}, before.units);
 }
 
 void run_restart_command(const std::vector<std::string>& words) {
@@ -181,18 +204,30 @@ void run_restart_command(const std::vector<std::string>& words) {
               "restart the engine yourself");
 }
 
+// What a daemon that has read its files after a removal would not report.
+std::optional<std::string> remnant(const Layer& loaded, const Installation& now) {
+  if (is_our_program(loaded.program()) && loaded.program() != merged_program(now.layers, runtime_name))
+    return "its runtime 'ascend' is still " + quote(loaded.program());
+  if (loaded.default_name() == runtime_name && default_runtime_of(now) != runtime_name)
+    return "'ascend' is still its default runtime";
+  return std::nullopt;
+}
+
 // A reload returns before the daemon has read its file, and succeeds even if the daemon then rejects it.
-void verify_restart(const Engine& engine, const Installation& now, const Goal& goal, Outcome& outcome) {
+// There is no goal after a removal.
+void verify_restart(const Engine& engine, const Installation& now, const std::optional<Goal>& goal,
+                    Outcome& outcome) {
   if (!now.service.started || now.is_other_daemon) return;
   std::optional<Layer> loaded;
+  std::optional<std::string> cause;
   const auto is_settled = [&] {
     loaded = engine.loaded(now);
-    return !loaded || !shortfall(*loaded, goal);
+    if (loaded) cause = goal ? shortfall(*loaded, *goal) : remnant(*loaded, now);
+    return !loaded || !cause;
   };
   if (!wait_until(std::chrono::seconds(20), is_settled)) {
     throw Error(fmt::format("the files are up to date, but {} has not loaded them", engine.name),
-                shortfall(loaded.value(), goal).value(),
-                fmt::format("see why with 'journalctl -u {}'", now.units.back()));
+                cause.value(), fmt::format("see why with 'journalctl -u {}'", now.units.back()));
   }
   outcome.verified = outcome.verified || loaded;
 }
@@ -226,11 +261,12 @@ void configure_engine(const Engine& engine, const ConfigureOptions& options, Out
     return !options.remove && load_status(engine, installation).state == LoadState::not_loaded;
   };
   if (outcome.files.empty() && !options.restart && !awaits_restart()) return;
-  outcome.restart_command = restart_command(installation, options);
+  outcome.restart_command = restart_command(engine, installation, options, outcome);
   if (!options.restart || outcome.restart_command.empty()) return;
   run_restart_command(outcome.restart_command);
   outcome.restarted = true;
   if (!options.remove) verify_restart(engine, inspect(), goal, outcome);
+  if (options.remove && installation.reloads) verify_restart(engine, inspect(), std::nullopt, outcome);
 }
 
 }  // namespace

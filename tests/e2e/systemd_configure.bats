@@ -115,3 +115,26 @@ UNIT
   prints_part 'runtime.version /opt/engine/runc' findings
   docker rm --force moved
 }
+
+@test "a removal reloads Docker where that is enough, and restarts it where a reload would leave something" {
+  local base keys option verb loaded='{{.DefaultRuntime}} {{range $name, $_ := .Runtimes}}{{$name}} {{end}}{{.Runtimes.ascend.Path}}' before
+  lab_sh 'rm -rf /etc/systemd/system/docker.service.d; systemctl daemon-reload'
+  base=$(lab jq -c 'del(.runtimes, ."default-runtime")' /etc/docker/daemon.json)
+  while read -r -u 5 verb option keys; do
+    jq ". + $keys" <<<"$base" | lab_write /etc/docker/daemon.json
+    lab systemctl restart docker
+    before=$(docker info -f "$loaded")
+    vnpuctl configure docker --restart "$option"
+    run -0 vnpuctl configure docker --remove --json
+    assert_equal "$(jq -r '.engines[0].restart_command' <<<"$output")" "systemctl $verb docker"
+    run -0 vnpuctl configure docker --remove --restart
+    assert_output_has "Ran: systemctl $verb docker"
+    prints "$before" docker info -f "$loaded"
+  done 5<<'TABLE'
+reload --json {"runtimes": {}}
+reload --default {"default-runtime": "ascend", "runtimes": {"ascend": {"path": "/usr/sbin/runc"}}}
+reload --default {"default-runtime": "other", "runtimes": {"other": {"path": "/usr/sbin/runc"}}}
+try-restart --default {"runtimes": {"other": {"path": "/usr/sbin/runc"}}}
+try-restart --json {}
+TABLE
+}

@@ -135,6 +135,14 @@ Proposal propose_docker(const Installation& docker, const Goal& asked) {
 
 }  // namespace
 
+// On a reload, dockerd takes the keys that its file has, and keeps its old values for those that are gone.
+std::optional<std::string> key_that_outlasts_reload(const Layer& loaded, const Layer& file) {
+  const bool is_ours = base_name(loaded.program()) == "vnpu-runtime";
+  if (is_ours && !lookup(file.document, file.dialect.runtimes).is_object()) return "runtimes";
+  if (loaded.default_name() == runtime_name && file.default_name().empty()) return "default-runtime";
+  return std::nullopt;
+}
+
 const Engine docker_engine{"docker", "dockerd", inspect_docker, propose_docker, cannot_be_asked, ask_docker};
 
 }  // namespace vnpu::configure

@@ -72,6 +72,9 @@ extern const Engine k3s_engine;
 [[nodiscard]] Layer read_main_file(Installation& installation, const std::string& users_file,
                                    const std::string& services_file, const Dialect& dialect);
 
+// After a removal, the key of Docker's file whose loaded value only a restart takes back, if there is one.
+[[nodiscard]] std::optional<std::string> key_that_outlasts_reload(const Layer& loaded, const Layer& file);
+
 // The index of our last drop-in among the layers, else of the first layer.
 [[nodiscard]] std::size_t drop_in_or_main(const Layers& layers);
 
