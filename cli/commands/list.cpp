@@ -1,9 +1,11 @@
 #include "cli/commands/list.hpp"
 
+#include <algorithm>
+
 #include "cli/exit_code.hpp"
 #include "cli/observe/access.hpp"
-#include "cli/observe/survey.hpp"
 #include "cli/observe/survey_snapshot.hpp"
+#include "cli/observe/surveyor.hpp"
 #include "cli/view/lease_json.hpp"
 #include "cli/view/table.hpp"
 #include "core/base/text.hpp"
@@ -12,6 +14,17 @@
 
 namespace vnpu {
 namespace {
+
+// A chip that does not answer is shown with its cached description, if there is one.
+std::vector<ChipSurvey> chips_to_show(const Survey& survey, const Snapshot& snapshot) {
+  std::vector<ChipSurvey> chips = survey.chips;
+  for (const auto& [id, error] : survey.silent_chips) {
+    const Chip unknown{.id = id, .logic_id = -1, .card = survey.cards.at(id), .index_in_card = -1};
+    chips.push_back({.chip = snapshot.facts ? snapshot.facts->of(id).chip.value_or(unknown) : unknown});
+  }
+  std::ranges::sort(chips, {}, [](const ChipSurvey& one) { return one.chip.id; });
+  return chips;
+}
 
 std::vector<Slice> slices_on(const ChipSurvey& chip) {
   return chip.slices ? chip.slices->slices : std::vector<Slice>();
@@ -46,11 +59,13 @@ Json chip_json(const ChipSurvey& surveyed, const Survey& survey, const Snapshot&
   }
   const std::int64_t used = surveyed.readings.used_memory_bytes;
   const Pool* pool = snapshot.config.pool_of(chip.id);
+  const auto silence = survey.silent_chips.find(chip.id);
+  const bool answers = silence == survey.silent_chips.end();
   return {
       {"id", chip.id},
       {"card", value_or_null(chip.card >= 0, chip.card)},
-      {"chip_in_card", value_or_null(chip.card >= 0, chip.index_in_card)},
-      {"logic_id", chip.logic_id},
+      {"chip_in_card", value_or_null(chip.card >= 0 && chip.index_in_card >= 0, chip.index_in_card)},
+      {"logic_id", value_or_null(chip.logic_id >= 0, chip.logic_id)},
       {"model", text(chip.name)},
       {"product", text(chip.product)},
       {"die_id", text(chip.die_id)},
@@ -64,14 +79,19 @@ Json chip_json(const ChipSurvey& surveyed, const Survey& survey, const Snapshot&
       {"pool", pool == nullptr ? Json() : Json(pool->name)},
       {"pool_mode", pool == nullptr ? Json() : Json(name_of(pool->mode))},
       {"cordon", cordon_json(chip.id, snapshot)},
-      {"shared", surveyed.state.shared},
+      {"shared", value_or_null(answers, surveyed.state.shared)},
       {"allowed", snapshot.config.allows(chip.id)},
       {"holders", holders_json(survey, chip.id)},
       {"slices", slices},
-      {"templates_that_fit", templates_that_fit(chip, snapshot)}};
+      {"templates_that_fit", templates_that_fit(chip, snapshot)},
+      {"error", answers ? Json() : Json(silence->second.what())}};
 }
 
 Cell number_cell(int number) { return {number < 0 ? "-" : std::to_string(number)}; }
+
+Cell health_cell(int health) {
+  return {health_name(health), health == 0 ? Tone::good : (health < 2 ? Tone::warning : Tone::bad)};
+}
 
 Cell memory_cell(const ChipSurvey& chip) {
   if (chip.chip.memory_bytes == 0) return {"-"};
@@ -101,18 +121,19 @@ Cell held_by_cell(const Survey& survey, int device) {
 
 std::vector<Cell> chip_row(const ChipSurvey& surveyed, const Survey& survey, const Snapshot& snapshot) {
   const Chip& chip = surveyed.chip;
-  const int health = surveyed.state.health;
+  const bool answers = !survey.silent_chips.contains(chip.id);
   const Pool* pool = snapshot.config.pool_of(chip.id);
-  const std::size_t slices = slices_on(surveyed).size();
+  const std::size_t slices = answers ? slices_on(surveyed).size() : snapshot.nodes.slices_of(chip.id).size();
+  const char* share_mode = surveyed.state.shared ? "on" : "off";
   return {number_cell(chip.id),
           number_cell(chip.card),
           number_cell(chip.card < 0 ? -1 : chip.index_in_card),
-          {chip.name},
-          {health_name(health), health == 0 ? Tone::good : (health < 2 ? Tone::warning : Tone::bad)},
+          {chip.name.empty() ? "-" : chip.name},
+          answers ? health_cell(surveyed.state.health) : Cell{"no answer", Tone::bad},
           {pool == nullptr ? "-" : pool->name},
           memory_cell(surveyed),
           promised_cell(chip.id, snapshot),
-          {surveyed.state.shared ? "on" : "off"},
+          {answers ? share_mode : "?"},
           number_cell(chip.numa_node),
           slices == 0 ? held_by_cell(survey, chip.id) : Cell{counted(slices, "slice")},
           templates_cell(chip, snapshot)};
@@ -132,7 +153,7 @@ void print_chips(const Survey& survey, const Snapshot& snapshot) {
                         ">NUMA", "HELD BY", "TEMPLATES THAT FIT"}));
   Table slices({">SLICE", ">ON ID", "TEMPLATE", ">MEMORY", "IN USE", "HELD BY"});
   bool any_slice = false;
-  for (const ChipSurvey& chip : survey.chips) {
+  for (const ChipSurvey& chip : chips_to_show(survey, snapshot)) {
     chips.add(columns_for(snapshot.config, chip_row(chip, survey, snapshot)));
     for (const Slice& slice : slices_on(chip)) {
       slices.add({number_cell(slice.id),
@@ -156,25 +177,27 @@ void print_chips(const Survey& survey, const Snapshot& snapshot) {
 }  // namespace
 
 int run_list(const ListOptions& options) {
-  ThisHost machine(config_for_viewing());
-  const Survey survey = survey_host(machine.host);
+  Surveyor surveyor(config_for_viewing());
+  const Survey survey = surveyor.look();
   if (const auto& error = survey.driver_error) {
-    if (!is_rootless() || list_device_nodes(machine.host.dev_folder).chips.empty()) throw Error(*error);
+    if (!is_rootless() || list_device_nodes(surveyor.host().dev_folder).chips.empty()) throw Error(*error);
     throw Error("the driver refuses this user", error->what_and_cause(),
                 "run it with sudo, or join the group of /dev/davinci_manager");
   }
-  const Snapshot snapshot = snapshot_of(machine.host, survey);
+  const Snapshot snapshot = snapshot_of(surveyor.host(), survey);
   for (const Pool& pool : snapshot.config.pools) {
     if (const auto mistake = check_pool_chips(pool, snapshot)) print_warning(mistake->line());
   }
-  if (!options.json) {
+  if (options.json) {
+    Json chips = Json::array();
+    for (const ChipSurvey& chip : chips_to_show(survey, snapshot))
+      chips.push_back(chip_json(chip, survey, snapshot));
+    print_json({{"chips", chips}});
+  } else {
     print_chips(survey, snapshot);
-    return exit_fine;
   }
-  Json chips = Json::array();
-  for (const ChipSurvey& chip : survey.chips) chips.push_back(chip_json(chip, survey, snapshot));
-  print_json({{"chips", chips}});
-  return exit_fine;
+  for (const auto& [chip, error] : survey.silent_chips) print_warning(error.what());
+  return survey.silent_chips.empty() ? exit_fine : exit_failed;
 }
 
 }  // namespace vnpu

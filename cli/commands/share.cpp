@@ -4,7 +4,7 @@
 #include "cli/commands/chip_argument.hpp"
 #include "cli/exit_code.hpp"
 #include "cli/observe/access.hpp"
-#include "cli/observe/survey.hpp"
+#include "cli/observe/surveyor.hpp"
 #include "cli/view/lease_json.hpp"
 #include "cli/view/table.hpp"
 #include "core/base/log.hpp"
@@ -17,20 +17,27 @@ namespace {
 
 struct ShareChange {
   int chip = 0;
-  bool before = false;
-  bool after = false;
+  std::optional<bool> before;  // Both are unknown for a chip that does not answer.
+  std::optional<bool> after;
   std::string error;
 };
 
-std::vector<ShareChange> chips_to_switch(const std::string& text, const Survey& survey) {
-  std::vector<int> present;
-  for (const ChipSurvey& chip : survey.chips) present.push_back(chip.chip.id);
-  std::vector<ShareChange> changes;
-  for (const int id : chips_in_argument(text, present)) {
-    const bool shared = survey.find_chip(id)->state.shared;
-    changes.push_back({id, shared, shared});
-  }
-  return changes;
+ShareChange present_mode(int id, const Survey& survey) {
+  if (const ChipSurvey* chip = survey.find_chip(id)) return {id, chip->state.shared, chip->state.shared};
+  const auto silent = survey.silent_chips.find(id);
+  if (silent != survey.silent_chips.end()) return {.chip = id, .error = silent->second.what()};
+  return {.chip = id,
+          .error = Error(fmt::format("cannot change the share mode of chip {}", id),
+                         "the driver no longer lists it", usual_driver_fix)
+                       .what()};
+}
+
+// The chips that were not named, and lie on a card with one that was.
+std::vector<int> neighbours_of(const std::vector<int>& named, const Survey& survey) {
+  std::vector<int> neighbours;
+  for (const int id : named) std::ranges::copy(survey.chips_on_card_of(id), std::back_inserter(neighbours));
+  std::erase_if(neighbours, [&](int id) { return std::ranges::count(named, id) != 0; });
+  return neighbours;
 }
 
 void switch_chip(Driver& driver, const Survey& survey, bool shared, ShareChange& change) {
@@ -53,13 +60,11 @@ void switch_chip(Driver& driver, const Survey& survey, bool shared, ShareChange&
 }
 
 // An A3 card switches both of its dies.
-void add_side_effects(Driver& driver, const Survey& survey, std::vector<ShareChange>& changes) {
-  const Inventory now = driver.inventory();
-  for (const ChipSurvey& chip : survey.chips) {
-    const int id = chip.chip.id;
-    if (now.state_of(id).shared != chip.state.shared &&
-        std::ranges::count(changes, id, &ShareChange::chip) == 0)
-      changes.push_back({id, chip.state.shared, !chip.state.shared});
+void add_side_effects(const Survey& before, const Survey& now, std::vector<ShareChange>& changes) {
+  for (const ChipSurvey& chip : now.chips) {
+    const ChipSurvey* earlier = before.find_chip(chip.chip.id);
+    if (earlier != nullptr && earlier->state.shared != chip.state.shared)
+      changes.push_back({chip.chip.id, earlier->state.shared, chip.state.shared});
   }
   std::ranges::sort(changes, {}, &ShareChange::chip);
 }
@@ -68,7 +73,7 @@ Json changes_json(const std::vector<ShareChange>& changes) {
   Json chips = Json::array();
   for (const ShareChange& change : changes) {
     chips.push_back({{"id", change.chip},
-                     {"shared", change.after},
+                     {"shared", change.after ? Json(*change.after) : Json()},
                      {"changed", change.after != change.before},
                      {"error", value_or_null(!change.error.empty(), change.error)}});
   }
@@ -100,18 +105,28 @@ void print_changes(const std::vector<ShareChange>& changes, const std::string& m
 
 int run_share(const ShareOptions& options) {
   require_root("change the share mode");
-  ThisHost machine(config_for_viewing());
-  const Survey survey = survey_host(machine.host);
+  Surveyor surveyor(config_for_viewing());
+  const HostHandles& host = surveyor.host();
+  const Survey listed{.cards = host.driver.list_chips()};
+  std::vector<int> present;
+  for (const auto& [chip, card] : listed.cards) present.push_back(chip);
+  const std::vector<int> named = chips_in_argument(options.chips, present);
+  const std::vector<int> neighbours = neighbours_of(named, listed);
+  std::vector<int> concerned = named;
+  concerned.insert(concerned.end(), neighbours.begin(), neighbours.end());
+  const Survey survey = surveyor.look(concerned);
   if (survey.driver_error) throw Error(*survey.driver_error);
+
   const bool shared = options.mode == "on";
-  std::vector<ShareChange> changes = chips_to_switch(options.chips, survey);
+  std::vector<ShareChange> changes;
   bool failed = false;
-  for (ShareChange& change : changes) {
-    if (change.before != shared) switch_chip(machine.driver, survey, shared, change);
+  for (const int id : named) {
+    ShareChange& change = changes.emplace_back(present_mode(id, survey));
+    if (change.before == !shared) switch_chip(host.driver, survey, shared, change);
     failed |= !change.error.empty();
   }
-  withdraw_reading(machine.host);
-  if (!failed) add_side_effects(machine.driver, survey, changes);
+  withdraw_reading(host);
+  if (!neighbours.empty()) add_side_effects(survey, surveyor.look(neighbours), changes);
   if (options.json) {
     print_json(changes_json(changes));
   } else {

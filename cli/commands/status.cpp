@@ -177,7 +177,7 @@ void print_status(const Survey& survey) {
 
 int run_status(const StatusOptions& options) {
   require_root("show who holds the NPUs");
-  Surveyor surveyor(config_for_viewing(), ReadingScope::usage);
+  Surveyor surveyor(config_for_viewing());
   if (options.watch) watch_status(surveyor, options);
   const Survey survey = surveyor.look();
   if (options.json) {

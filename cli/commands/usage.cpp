@@ -15,6 +15,9 @@
 namespace vnpu {
 namespace {
 
+// A working chip answers in milliseconds, and a report can do without the size of one that hangs.
+constexpr std::chrono::seconds wait_for_chip{5};
+
 // A whole-chip start makes no driver call, so the record has no sizes. They come from the cached descriptions
 // of the chips, and from the driver only for a chip that has never been described.
 class DeviceSizes {
@@ -27,22 +30,28 @@ class DeviceSizes {
       if (chip == nullptr) return 0;
       return is_slice_id(id) ? bytes_of_slice(*chip, id, slice_template) : chip->memory_bytes;
     } catch (const Error& error) {
-      if (!std::exchange(driver_failed_, true)) print_warning(error.what());
+      if (failed_chips_.insert(chip_of(id)).second) print_warning(error.what());
       return 0;
     }
   }
 
  private:
+  bool may_ask_about(int chip) {
+    if (!std::exchange(has_listed_, true)) cards_ = host_.driver.list_chips();
+    return cards_.contains(chip) && !failed_chips_.contains(chip);
+  }
+
   const Chip* find_chip(int id) {
-    if (std::ranges::count(chips_, id, &Chip::id) == 0 && !std::exchange(asked_driver_, true))
-      std::ranges::copy(host_.driver.inventory().chips, std::back_inserter(chips_));
+    if (std::ranges::count(chips_, id, &Chip::id) == 0 && may_ask_about(id))
+      chips_.push_back(host_.driver.report(id, wait_for_chip).chip);
     const auto found = std::ranges::find(chips_, id, &Chip::id);
     return found == chips_.end() ? nullptr : &*found;
   }
 
   std::uint64_t bytes_of_slice(const Chip& chip, int id, std::string_view slice_template) {
     if (slice_template.empty()) {
-      const ChipSlices existing = driver_failed_ ? ChipSlices() : host_.driver.slices(chip.id, std::nullopt);
+      const ChipSlices existing =
+          may_ask_about(chip.id) ? host_.driver.slices(chip.id, wait_for_chip) : ChipSlices();
       return existing.find(id) == nullptr ? 0 : existing.find(id)->memory_bytes;
     }
     PathChecker paths(false);
@@ -54,8 +63,9 @@ class DeviceSizes {
 
   const HostHandles& host_;
   std::vector<Chip> chips_;
-  bool asked_driver_ = false;
-  bool driver_failed_ = false;
+  bool has_listed_ = false;
+  std::map<int, int> cards_;  // This stays empty if the driver itself has failed.
+  std::set<int> failed_chips_;
 };
 
 void warn_of_gaps(const UsageTotals& totals) {

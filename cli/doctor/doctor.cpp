@@ -5,9 +5,9 @@
 #include "cli/exit_code.hpp"
 #include "cli/observe/access.hpp"
 #include "cli/observe/survey_snapshot.hpp"
+#include "cli/observe/surveyor.hpp"
 #include "core/base/files.hpp"
 #include "core/driver/chip_table.hpp"
-#include "core/host/handles.hpp"
 
 namespace vnpu {
 namespace doctor {
@@ -48,10 +48,10 @@ void examine_host(const Examination& exam, Report& report) {
 
 Report examine(const std::string& container) {
   Report report;
-  const ThisHost machine(check_configuration(report));
-  const Survey survey = survey_host(machine.host);
-  const Snapshot snapshot = snapshot_or_nodes(machine.host, survey);
-  const Examination exam{machine.host, survey, snapshot};
+  Surveyor surveyor(check_configuration(report));
+  const Survey survey = surveyor.look();
+  const Snapshot snapshot = snapshot_or_nodes(surveyor.host(), survey);
+  const Examination exam{surveyor.host(), survey, snapshot};
   if (container.empty()) {
     examine_host(exam, report);
     return report;

@@ -54,6 +54,16 @@ void check_health(const Examination& exam, Report& report) {
   }
 }
 
+void check_silent_chips(const Examination& exam, Report& report) {
+  for (const auto& [chip, error] : exam.survey.silent_chips) {
+    const bool is_cordoned = exam.snapshot.cordons.contains(chip);
+    std::string fix = "look at 'npu-smi info' and 'dmesg', and reset the chip or reboot";
+    if (!is_cordoned) fix += fmt::format(", and until it is repaired: sudo vnpuctl cordon {}", chip);
+    report.add(
+        {"chips.silent", is_cordoned ? Severity::warning : Severity::problem, error.what_and_cause(), fix});
+  }
+}
+
 void check_numbering(const Survey& survey, Report& report) {
   const auto differs = std::ranges::find_if(survey.chips, [](const ChipSurvey& chip) {
     return chip.chip.card >= 0 && chip.chip.card != chip.chip.id;
@@ -83,7 +93,9 @@ void check_share_mode(const Examination& exam, Report& report) {
         fmt::format("share mode is off for {}, where a second container gets -8020", name_chips(unshared)),
         "to put several on one chip (driver 25.5 or later): sudo vnpuctl share on " + id_ranges(unshared));
   } else if (exam.host.config.pools.empty()) {
-    report.ok("driver.share-mode", "share mode is on for every chip");
+    report.ok("driver.share-mode", exam.survey.silent_chips.empty()
+                                       ? "share mode is on for every chip"
+                                       : "share mode is on for every chip that answers");
   }
 }
 
@@ -111,7 +123,8 @@ void check_answers(const Examination& exam, const std::string& folder, Report& r
   }
   report.ok("driver.answers",
             fmt::format("driver {} in {} reports {} ({})", driver_version(exam.host.config), folder,
-                        counted(survey.chips.size(), "chip"), survey.chips.front().chip.name));
+                        counted(survey.cards.size(), "chip"), survey.chips.front().chip.name));
+  check_silent_chips(exam, report);
   check_health(exam, report);
   check_numbering(survey, report);
   check_share_mode(exam, report);

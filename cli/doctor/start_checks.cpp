@@ -16,11 +16,7 @@ constexpr const char* trial_memory = "256Mi";
 std::vector<int> chips_for_one_container(const Survey& survey, int id) {
   const ChipSurvey* asked = survey.find_chip(id);
   if (asked == nullptr || !asked->chip.needs_other_die) return {id};
-  std::vector<int> dies;
-  for (const ChipSurvey& other : survey.chips) {
-    if (other.chip.card == asked->chip.card) dies.push_back(other.chip.id);
-  }
-  return dies;
+  return survey.chips_on_card_of(id);
 }
 
 // Returns the most modest container that the chip's pool serves.

@@ -142,6 +142,16 @@ const ChipSurvey* Survey::find_chip(int id) const {
   return found == chips.end() ? nullptr : &*found;
 }
 
+std::vector<int> Survey::chips_on_card_of(int id) const {
+  const auto own = cards.find(id);
+  if (own == cards.end() || own->second < 0) return {id};
+  std::vector<int> ids;
+  for (const auto& [chip, card] : cards) {
+    if (card == own->second) ids.push_back(chip);
+  }
+  return ids;
+}
+
 std::vector<const Holding*> Survey::holders_of(int device) const {
   std::vector<const Holding*> holders;
   for (const Holding& holding : holdings) {
@@ -171,19 +181,6 @@ void survey_containers(const HostHandles& host, ForkedReader& reader, Survey& su
   }
   add_container_files(survey.holdings, nodes, reader);
   attribute_processes(survey);
-}
-
-Survey survey_host(const HostHandles& host) {
-  Survey survey;
-  try {
-    for (const auto& [chip, card] : host.driver.list_chips())
-      survey.chips.push_back(survey_chip(host.driver, chip, ReadingScope::usage));
-  } catch (const Error& error) {
-    survey = {.driver_error = error};
-  }
-  ForkedReader reader;
-  survey_containers(host, reader, survey);
-  return survey;
 }
 
 std::string titles_of(const std::vector<const Holding*>& holdings) {

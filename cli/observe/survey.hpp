@@ -88,11 +88,11 @@ struct OtherProcess {
 };
 
 struct Survey {
-  std::vector<ChipSurvey> chips;
+  std::map<int, int> cards;           // This has the card of each chip that the driver lists, or -1.
+  std::vector<ChipSurvey> chips;      // These chips have answered.
+  std::map<int, Error> silent_chips;  // These did not answer while others did.
   std::optional<Error> driver_error;  // If this is set, there are no chips.
-  std::map<int, Error>
-      silent_chips;  // These did not answer while others did. Only a Surveyor goes on without them.
-  std::vector<Holding> holdings;  // These are ordered by their first device, and then by age.
+  std::vector<Holding> holdings;      // These are ordered by their first device, and then by age.
   std::vector<OtherProcess> other_processes;
   std::vector<DamagedLease> damaged;
 
@@ -100,14 +100,14 @@ struct Survey {
   [[nodiscard]] std::optional<Error> driver_trouble() const;
   [[nodiscard]] std::vector<int> chip_ids() const;
   [[nodiscard]] const ChipSurvey* find_chip(int id) const;
+  // This includes the chip itself, and chips that are silent.
+  [[nodiscard]] std::vector<int> chips_on_card_of(int id) const;
   // Those that have not ended and have this chip itself or this slice.
   [[nodiscard]] std::vector<const Holding*> holders_of(int device) const;
 };
 
-// Only root gets the holdings. Any chip that does not answer counts as a failure of the driver.
-[[nodiscard]] Survey survey_host(const HostHandles& host);
-
-// These are the two steps of a survey. The reader remembers which containers' files hang.
+// These are the two steps of a survey. Only root gets the holdings. The reader remembers which containers'
+// files hang.
 [[nodiscard]] ChipSurvey survey_chip(Driver& driver, int chip, ReadingScope scope);
 void survey_containers(const HostHandles& host, ForkedReader& reader, Survey& survey);
 

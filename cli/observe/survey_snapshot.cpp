@@ -8,8 +8,12 @@ namespace vnpu {
 Snapshot snapshot_of(const HostHandles& host, const Survey& survey) {
   Snapshot snapshot = read_snapshot(host);
   if (!snapshot.facts) return snapshot;
+  for (const auto& [chip, card] : survey.cards) snapshot.facts->cards[chip] = card;
+  for (const auto& [chip, error] : survey.silent_chips) {
+    ChipFacts& known = snapshot.facts->chips[chip];
+    known = {.chip = known.chip, .doubtful = true, .failure = error.refusal()};
+  }
   for (const ChipSurvey& one : survey.chips) {
-    snapshot.facts->cards[one.chip.id] = one.chip.card;
     snapshot.facts->chips[one.chip.id] = {
         .chip = one.chip, .state = one.state, .slices = one.slices, .confirmed = true};
   }

@@ -14,6 +14,9 @@ constexpr int longest_pause_in_timeouts = 16;
 
 }  // namespace
 
+Surveyor::Surveyor(const Config& config, ReadingScope scope)
+    : machine_(config), scope_(scope), chips_with_nodes_(list_device_nodes(machine_.host.dev_folder).chips) {}
+
 // The driver's library finds the chips only when it starts, and may find one later than its device node
 // appears.
 void Surveyor::look_for_late_chips() {
@@ -35,11 +38,13 @@ void Surveyor::note_hang(int chip, const Error& error) {
   hung_.insert_or_assign(chip, HungChip{error, pause, Clock::now() + pause});
 }
 
-void Surveyor::read_chips(Survey& survey) {
+void Surveyor::read_chips(const std::optional<std::vector<int>>& only, Survey& survey) {
   listed_chips_.clear();
-  for (const auto& [chip, card] : machine_.driver.list_chips()) listed_chips_.push_back(chip);
+  survey.cards = machine_.driver.list_chips();
+  for (const auto& [chip, card] : survey.cards) listed_chips_.push_back(chip);
   int hangs = 0;
   for (const int chip : listed_chips_) {
+    if (only && std::ranges::count(*only, chip) == 0) continue;
     const auto hung = hung_.find(chip);
     if (hung != hung_.end() && (Clock::now() < hung->second.next_attempt || hangs != 0)) {
       survey.silent_chips.emplace(chip, hung->second.error);
@@ -58,11 +63,11 @@ void Surveyor::read_chips(Survey& survey) {
   if (survey.chips.empty() && !survey.silent_chips.empty()) throw Error(survey.silent_chips.begin()->second);
 }
 
-Survey Surveyor::look() {
+Survey Surveyor::look(const std::optional<std::vector<int>>& only) {
   Survey survey;
   look_for_late_chips();
   try {
-    read_chips(survey);
+    read_chips(only, survey);
   } catch (const Error& error) {
     survey = {.driver_error = error};
     hung_.clear();

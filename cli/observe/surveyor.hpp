@@ -10,13 +10,14 @@
 
 namespace vnpu {
 
-// Surveys this host again and again. It keeps the driver's child, which is slow to start, and goes on without
-// a chip that does not answer.
+// Surveys this host, once or again and again. It keeps the driver's child, which is slow to start, and goes
+// on without a chip that does not answer.
 class Surveyor {
  public:
-  Surveyor(const Config& config, ReadingScope scope) : machine_(config), scope_(scope) {}
+  explicit Surveyor(const Config& config, ReadingScope scope = ReadingScope::usage);
 
-  [[nodiscard]] Survey look();
+  // With `only`, the driver is asked about no other chips, so none of those can hold the survey up.
+  [[nodiscard]] Survey look(const std::optional<std::vector<int>>& only = std::nullopt);
   [[nodiscard]] HostHandles& host() { return machine_.host; }
 
  private:
@@ -30,7 +31,7 @@ class Surveyor {
   };
 
   void look_for_late_chips();
-  void read_chips(Survey& survey);
+  void read_chips(const std::optional<std::vector<int>>& only, Survey& survey);
   void note_hang(int chip, const Error& error);
 
   ThisHost machine_;
@@ -38,7 +39,7 @@ class Surveyor {
   ForkedReader reader_;
   std::vector<int> chips_with_nodes_;
   std::vector<int> listed_chips_;
-  Clock::time_point last_restart_;
+  Clock::time_point last_restart_ = Clock::now();
   std::map<int, HungChip> hung_;
 };
 

@@ -137,6 +137,12 @@ problem driver.answers
   check 'npu-smi info'
   vnpu-sim fault clear; config '{}'
 
+problem chips.silent
+  vnpu-sim fault dcmi_get_device_health hang --chip 0; config '{"driver_timeout_seconds": 3}'
+  chip 0: the driver did not answer within 3 s
+  sudo (.*)
+  vnpu-sim fault clear; config '{}'; vnpuctl uncordon 0
+
 problem driver.health
   vnpu-sim set 1 health=3
   the health of chip 1 is 'critical'

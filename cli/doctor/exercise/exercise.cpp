@@ -6,6 +6,7 @@
 
 #include "cli/doctor/checks.hpp"
 #include "cli/doctor/exercise/workload.hpp"
+#include "cli/observe/surveyor.hpp"
 #include "cli/view/table.hpp"
 #include "core/base/log.hpp"
 #include "core/base/text.hpp"
@@ -24,12 +25,7 @@ bool is_idle(const HostHandles& host, const Survey& survey, int id) {
 
 // An A3's dies share one share mode, and may have to enter a container together.
 std::vector<int> with_other_die(const Survey& survey, const Chip& chip) {
-  std::vector<int> ids;
-  for (const ChipSurvey& other : survey.chips) {
-    if (other.chip.id == chip.id || (chip.has_hbm && chip.card >= 0 && other.chip.card == chip.card))
-      ids.push_back(other.chip.id);
-  }
-  return ids;
+  return chip.has_hbm ? survey.chips_on_card_of(chip.id) : std::vector{chip.id};
 }
 
 // The last one, since `auto` and people take the first.
@@ -54,14 +50,16 @@ void describe_host(const HostHandles& host, const Survey& survey, const Chip& ch
                                            driver_version(host.config), system.release, system.machine));
   report.note("host.chip",
               fmt::format("chip {} of {}: {}, card {}, logic id {}, {} cores, {} MiB of {}, {} on its card",
-                          chip.id, survey.chips.size(), trim(chip.name + " " + chip.product), chip.card,
+                          chip.id, survey.cards.size(), trim(chip.name + " " + chip.product), chip.card,
                           chip.logic_id, chip.aicore, chip.memory_bytes >> 20, chip.has_hbm ? "HBM" : "DDR",
                           counted(std::ranges::count(survey.chips, chip.card,
                                                      [](const ChipSurvey& other) { return other.chip.card; }),
                                   "chip")));
+  for (const auto& [silent, error] : survey.silent_chips)
+    report.warning("host.silent-chip", error.what_and_cause(), "sudo vnpuctl doctor");
 }
 
-void exercise_queries(const HostHandles& host, const ChipSurvey& chip, Report& report) {
+void exercise_queries(const HostHandles& host, const Survey& survey, const ChipSurvey& chip, Report& report) {
   const ChipReadings& readings = chip.readings;
   const auto shown = [](std::int64_t value) { return value < 0 ? "none" : std::to_string(value); };
   report.note(
@@ -69,7 +67,7 @@ void exercise_queries(const HostHandles& host, const ChipSurvey& chip, Report& r
       fmt::format("idle readings: temperature {} C, power {} dW, AI Core use {}%, memory in use {} MiB",
                   shown(readings.temperature), shown(readings.power_deciwatts),
                   shown(readings.aicore_percent), shown(readings.used_memory_bytes >> 20)));
-  const Topology topology = host.driver.topology(list_device_nodes(host.dev_folder).chips);
+  const Topology topology = host.driver.topology(survey.chip_ids());
   report.note("queries.topology",
               fmt::format("{} between chips; dies {} together", counted(topology.links.size(), "direct link"),
                           chip.chip.needs_other_die ? "must stay" : "need not stay"));
@@ -115,13 +113,13 @@ void expect(Report& report, const char* check, bool held, const std::string& exp
 Report exercise_driver(int chip, const std::string& cann) {
   using std::chrono::steady_clock;
   PathChecker paths(false);
-  ThisHost machine(load_config(paths));
-  const HostHandles& host = machine.host;
+  Surveyor surveyor(load_config(paths));
+  const HostHandles& host = surveyor.host();
   const auto cann_library = find_cann(host.config, cann);
   const auto began = steady_clock::now();
-  (void)host.driver.inventory();
+  (void)host.driver.list_chips();
   const std::chrono::duration<double> start_time = steady_clock::now() - began;
-  const Survey survey = survey_host(host);
+  const Survey survey = surveyor.look();
   if (survey.driver_error) throw Error(*survey.driver_error);
   const ChipSurvey& idle = choose_idle_chip(host, survey, chip);
 
@@ -131,7 +129,7 @@ Report exercise_driver(int chip, const std::string& cann) {
       "queries.start",
       fmt::format("starting the driver's library and listing the chips took {:.2f} s of the {} s allowed",
                   start_time.count(), host.config.driver_timeout.count()));
-  report.attempt("queries.failed", [&] { exercise_queries(host, idle, report); });
+  report.attempt("queries.failed", [&] { exercise_queries(host, survey, idle, report); });
   const std::vector<int> chips = with_other_die(survey, idle.chip);
   report.attempt("sharing.failed", [&] { exercise_sharing(host, chips, idle.state.shared, report); });
   report.attempt("slices.failed", [&] { exercise_slices(host.config, idle.chip, report); });

@@ -11,7 +11,7 @@ std::optional<std::string> set_mode_when_idle(Driver& driver, int chip, bool sha
   std::optional<std::string> refusal;
   wait_until(std::chrono::seconds(5), [&] {
     try {
-      if (driver.inventory().state_of(chip).shared != shared) driver.set_share_mode(chip, shared);
+      if (driver.report(chip, std::nullopt).state.shared != shared) driver.set_share_mode(chip, shared);
       refusal.reset();
     } catch (const Error& error) {
       refusal = error.what_and_cause();
