@@ -60,6 +60,7 @@ struct Container {
   bool privileged = false;  // Every device allowed, and CAP_SYS_ADMIN.
   // The driver goes by capabilities alone: it shows every whole chip to a process that has them all.
   bool has_every_capability = false;
+  bool allows_every_device = false;  // A device cgroup rule such as "c *:* rwm" opens every chip.
   bool runs_as_root = true;
   bool user_namespace = false;
   bool own_pid_namespace = true;

@@ -47,8 +47,9 @@ void read_privileges(const Json& spec, Container& container) {
   const Json& bounding = member(member(member(spec, "process"), "capabilities"), "bounding");
   const Json& uid = member(member(member(spec, "process"), "user"), "uid");
   const bool is_admin = std::find(bounding.begin(), bounding.end(), "CAP_SYS_ADMIN") != bounding.end();
-  container.privileged =
-      is_admin && allows_every_device(member(member(member(spec, "linux"), "resources"), "devices"));
+  container.allows_every_device =
+      allows_every_device(member(member(member(spec, "linux"), "resources"), "devices"));
+  container.privileged = is_admin && container.allows_every_device;
   container.has_every_capability =
       is_admin && bounding.size() >= capabilities_that_the_driver_knows && !container.user_namespace;
   container.runs_as_root = uid.is_null() || uid == 0;

@@ -210,6 +210,10 @@ void check_slice_confines(const Request& request, const Container& container) {
     throw bad_request(what, "its /dev is a mount of the host's, so the slice would not confine it",
                       "drop the mount of /dev");
   }
+  if (container.allows_every_device) {
+    throw bad_request(what, "a device cgroup rule lets it open every whole chip",
+                      "drop that rule, or give it the major number of the devices that it is for");
+  }
   for (const OwnDevice& device : request.own_devices) {
     if (is_slice_id(device.id)) continue;
     throw bad_request(
@@ -227,7 +231,7 @@ void check_nothing_precedes_limiter(const Request& request, const Container& con
   for (const std::string_view library : split(preload, ": ")) {
     const std::string name = base_name(library);
     if ((request.limits_memory() && name.starts_with("libascend_hal.so")) ||
-        (limits_time && name.starts_with("libruntime.so"))) {
+        (limits_time && (name.starts_with("libruntime.so") || name.starts_with("libacl_rt_impl.so")))) {
       throw bad_request(
           "cannot enforce the limit",
           fmt::format("LD_PRELOAD names {}, which would be called in place of the limiter", quote(name)),
@@ -236,9 +240,19 @@ void check_nothing_precedes_limiter(const Request& request, const Container& con
   }
 }
 
+// The rule has no device number, so the chips of such a container are not among its own devices.
+bool opens_all_of_dev(const Container& container) {
+  return !container.privileged && container.allows_every_device && container.binds_dev();
+}
+
 // The chips came with the spec, from --device, CDI or a device plugin, and only a limit or a slice is asked
 // of us.
 DeviceSelection own_selection(const Container& container, const std::vector<OwnDevice>& own) {
+  if (opens_all_of_dev(container)) {
+    throw bad_request("cannot apply the limit or template",
+                      "the container may open all of the host's /dev, and names none of the chips there",
+                      fmt::format("name the chips in {}", devices_variable));
+  }
   DeviceSelection devices{.kind = DeviceSelection::listed};
   for (const OwnDevice& device : own) {
     if (devices.ids.empty() || devices.ids.back() != device.id) devices.ids.push_back(device.id);
@@ -254,10 +268,14 @@ DeviceSelection own_selection(const Container& container, const std::vector<OwnD
 }
 
 // Whether a container that names no device may still have a limit to apply. With no chip at all, limits are
-// ignored, since images carry them. A privileged container has every chip, and can say that it wants none.
+// ignored, since images carry them. A container that has every chip can say that it wants none. An empty
+// value does not say so, because that is what an unset shell variable leaves.
 bool may_limit_own_devices(const Container& container, const RequestFacts& facts) {
-  const bool declines = container.privileged && container.env.contains(devices_variable);
-  return !facts.own_devices.empty() && !declines && may_ask_for_limits(container);
+  const bool has_every_chip = container.privileged || opens_all_of_dev(container);
+  if (has_every_chip &&
+      (variable_of(container, devices_variable).is_set() || annotation_of(container, "devices").is_set()))
+    return false;
+  return (!facts.own_devices.empty() || opens_all_of_dev(container)) && may_ask_for_limits(container);
 }
 
 }  // namespace
@@ -295,8 +313,9 @@ Request parse_request(const Container& container, const RequestFacts& facts) {
   const Setting option_setting = variable_of(container, options_variable);
   const Options options = parse_options(option_setting);
   request.mount_driver = !options.no_driver;
-  const bool has_slices =
-      request.wants_npu() ? request.devices.names_slices() : is_slice_id(facts.own_devices.front().id);
+  const bool has_slices = request.wants_npu()
+                              ? request.devices.names_slices()
+                              : !facts.own_devices.empty() && is_slice_id(facts.own_devices.front().id);
   if (!options.is_virtual || !has_slices) {
     request.slice_template = agreed_value(variable_of(container, template_variable),
                                           annotation_of(container, "template"), parse_template);

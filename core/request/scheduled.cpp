@@ -116,9 +116,7 @@ Assignment from_volcano(const Setting& annotation, const StringMap& annotations)
   };
   Assignment assigned{.ids = assigned_chips(annotation)};
   if (soft_share("hbmQuota").is_set()) assigned.quota.memory.push_back(parse_memory(soft_share("hbmQuota")));
-  const std::string policy = lower(soft_share("policy").tidy());
-  if (policy == "fixed-share") assigned.quota.compute_percent = parse_compute(soft_share("aicoreQuota"));
-  if (policy == "elastic") assigned.quota.weight = parse_compute(soft_share("aicoreQuota"));
+  add_core_quota(soft_share("policy"), soft_share("aicoreQuota"), assigned.quota);
   return assigned;
 }
 

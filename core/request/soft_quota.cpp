@@ -7,15 +7,24 @@
 
 namespace vnpu {
 
+void add_core_quota(const Setting& policy, const Setting& cores, SoftQuota& quota) {
+  const std::string word = lower(policy.tidy());
+  if (word == "1" || word == "fixed-share") {
+    quota.compute_percent = parse_compute(cores);
+  } else if (word == "2" || word == "elastic") {
+    quota.weight = parse_compute(cores);
+  } else if (!word.empty() && word != "3" && word != "best-effort") {
+    throw policy.refuse("it is not a scheduling policy",
+                        "write fixed-share (1), elastic (2) or best-effort (3)");
+  }
+}
+
 SoftQuota parse_npu_info(std::string_view text) {
   const auto setting = [&](const char* key) {
     return Setting{fmt::format("npu_info.config's {}", key), value_of_key(text, key).value_or("")};
   };
   SoftQuota quota{.memory = {parse_memory(setting("memory-quota"))}};
-  // The policies are 1 for fixed-share, 2 for elastic and 3 for best-effort, which has no compute limit.
-  const std::string policy = setting("scheduling-policy").tidy();
-  if (policy == "1") quota.compute_percent = parse_compute(setting("aicore-quota"));
-  if (policy == "2") quota.weight = parse_compute(setting("aicore-quota"));
+  add_core_quota(setting("scheduling-policy"), setting("aicore-quota"), quota);
   return quota;
 }
 

@@ -17,6 +17,9 @@ struct SoftQuota {
   int weight = 0;
 };
 
+// MindCluster's policy, by its name or its number, makes its quota of AI Cores a cap, a weight or nothing.
+void add_core_quota(const Setting& policy, const Setting& cores, SoftQuota& quota);
+
 // HAMi's and MindCluster's quotas, where the limiter that should enforce them is not mounted.
 [[nodiscard]] SoftQuota unenforced_quota(const Container& container, const RequestFacts& facts);
 

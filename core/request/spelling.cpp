@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
 #include "core/base/text.hpp"
 #include "core/request/request.hpp"
@@ -27,14 +28,29 @@ constexpr std::array<Option, 6> known_options{{{template_variable, "specs", "tem
                                                {priority_variable, "priority", "priority"},
                                                {pool_variable, "pool", "pool"}}};
 
+bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::count(words, word) != 0;
+}
+
+bool is_letter_or_digit(char letter) {
+  return (letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9');
+}
+
 // Returns no words for a name that cannot be meant for us, which keeps the check cheap for other containers.
 Words words_of(const std::string& name) {
   if (name.size() > 3 * longest_name_checked) return {};
   const bool is_ascii = std::ranges::all_of(name, [](char letter) { return (letter & 0x80) == 0; });
-  const std::string text = lower(is_ascii ? name : Setting{name, name}.tidy());
-  if (!contains(text, "sc") && !contains(text, "end") && !contains(text, "npu")) return {};
-  const auto parts = split(text, "_-./ \t\"'");
-  return {parts.begin(), parts.end()};
+  std::string text = lower(is_ascii ? name : to_half_width(name));
+  constexpr std::array<std::string_view, 6> traces{"sc", "end", "npu", "nup", "pnu", "nvpu"};
+  if (std::ranges::none_of(traces, [&](std::string_view trace) { return contains(text, trace); })) return {};
+  // Pasted names carry invisible characters and typographic dashes, so any other byte parts two words.
+  std::ranges::replace_if(text, std::not_fn(is_letter_or_digit), ' ');
+  text = replace_all(replace_all(text, "vnpu", " vnpu "), "limit", " limit");
+  const auto parts = split(text, " ");
+  // A line of a script or a Dockerfile may have been pasted whole.
+  const bool has_command =
+      !parts.empty() && is_among(parts.front(), {"export", "env", "e"}) && contains(name, " ");
+  return {parts.begin() + (has_command ? 1 : 0), parts.end()};
 }
 
 // Whether at most one letter is wrong, missing or extra, or two neighbours are swapped.
@@ -52,6 +68,8 @@ bool is_one_typo_from(std::string_view typed, std::string_view word) {
 }
 
 bool is_short_for(std::string_view typed, std::string_view word) {
+  // A plural keeps its ending, as in OPTS.
+  if (typed.size() > 3 && typed.ends_with('s') && word.ends_with('s')) typed.remove_suffix(1);
   return typed.size() >= 3 && word.starts_with(typed);
 }
 
@@ -69,49 +87,122 @@ bool is_mistyped(const Words& typed, const char* variable) {
          std::ranges::equal(typed, right, resembles);
 }
 
-// How many of the first words are ASCEND and VNPU, in either order.
-std::size_t prefix_length(const Words& words) {
-  const auto is_ascend = [&](std::size_t at) { return at < words.size() && resembles(words[at], "ascend"); };
-  const auto is_vnpu = [&](std::size_t at) { return at < words.size() && resembles(words[at], "vnpu"); };
-  if ((is_ascend(0) && is_vnpu(1)) || (is_vnpu(0) && is_ascend(1))) return 2;
-  // Names that start with NPU_ belong to others, such as HAMi's NPU_PRIORITY.
-  return is_ascend(0) || (!words.empty() && words[0] == "vnpu") ? 1 : 0;
+// This is a name with the words ASCEND and VNPU taken out.
+struct NameParts {
+  bool has_ascend = false;
+  bool has_vnpu = false;
+  Words rest;
+};
+
+NameParts take_apart(const Words& words) {
+  const auto is_vnpu = [](const std::string& word) {
+    return std::ranges::is_permutation(word, std::string_view("vnpu"));
+  };
+  // Others' names may end in ASCEND or in something like it, so alone it counts only as the first word.
+  const bool in_any_order = std::ranges::any_of(words, is_vnpu);
+  // Without ASCEND, a name with NPU or VGPU belongs to others, as HAMi's NPU_PRIORITY does.
+  const bool is_beside_ascend =
+      words.size() > 1 && (resembles(words[0], "ascend") || resembles(words[1], "ascend"));
+  NameParts parts;
+  for (const std::string& word : words) {
+    if ((in_any_order || parts.rest.empty()) && resembles(word, "ascend")) {
+      parts.has_ascend = true;
+    } else if (is_vnpu(word) || (is_beside_ascend && resembles(word, "vnpu"))) {
+      parts.has_vnpu = true;
+    } else {
+      parts.rest.push_back(word);
+    }
+  }
+  return parts;
 }
 
-bool means_option(const Words& words, const Option& option) {
-  if (is_mistyped(words, option.variable)) return true;
-  const std::size_t at = prefix_length(words);
-  if (at == 0 || at == words.size()) return false;
-  static const Words fillers{"limit", "limits", "size", "quota", "cap", "percent",
-                             "name",  "mb",     "mib",  "gb",    "gib"};
-  if (words.size() > at + 2 || (words.size() == at + 2 && std::ranges::count(fillers, words.back()) == 0))
-    return false;
-  // CANN has many variables that start with ASCEND_, so a missing word and a typo together are no near miss.
-  const std::string& typed = words[at];
-  if (at == 1) return is_short_for(typed, option.word) || typed == option.annotation_key;
-  return resembles(typed, option.word) || resembles(typed, option.annotation_key);
+// People add these words to the name of a limit.
+bool is_filler(const std::string& word) {
+  return is_among(word,
+                  {"limit", "limits", "size", "quota", "cap", "percent", "name", "mb", "mib", "gb", "gib"});
+}
+
+// The words that say what is asked for. Beside VNPU more words are fillers, since nobody else uses that word.
+Words subject_of(NameParts parts) {
+  if (parts.has_vnpu) {
+    std::erase_if(parts.rest, [](const std::string& word) {
+      return word.size() == 1 || is_filler(word) ||
+             is_among(word, {"max", "gi", "mi", "bytes", "fraction", "ratio", "visible", "com", "io"});
+    });
+  } else if (parts.rest.size() == 2 && is_filler(parts.rest.back())) {
+    parts.rest.pop_back();
+  }
+  return parts.rest;
+}
+
+bool means_option(const NameParts& parts, const std::string& typed, const Option& option) {
+  // CANN has many variables that start with ASCEND_, so a missing VNPU and a typo together are no near miss.
+  if (!parts.has_vnpu)
+    return parts.has_ascend && (is_short_for(typed, option.word) || typed == option.annotation_key);
+  return resembles(typed, option.word) || resembles(typed, option.annotation_key) ||
+         (option.variable == std::string_view(memory_variable) && is_among(typed, {"hbm", "vram"}));
 }
 
 const char* option_meant_by(const Words& words, const std::string& value) {
+  if (words.empty()) return nullptr;
+  const NameParts parts = take_apart(words);
+  const Words subject = subject_of(parts);
   for (const Option& option : known_options) {
-    if (means_option(words, option)) return option.variable;
+    if (is_mistyped(words, option.variable) ||
+        (subject.size() == 1 && means_option(parts, subject[0], option)))
+      return option.variable;
   }
   // Where the last word is missing, the value tells which one it is.
-  if (words != Words{"ascend", "vnpu"}) return nullptr;
+  if (!parts.has_ascend || std::ranges::count(words, "vnpu") == 0 ||
+      !std::ranges::all_of(parts.rest, is_filler))
+    return nullptr;
   const std::string text = lower(trim(value));
   if (text.starts_with("vir")) return template_variable;
   const bool is_amount = text.size() > 1 && text[0] >= '1' && text[0] <= '9';
   return is_amount ? memory_variable : nullptr;
 }
 
-// An empty value is unset, so that `-e NAME=` undoes an image's mistake. The same value under the right name
-// loses nothing, and is common where a script passes its own variable on.
+bool has_chips_by_other_means(const Container& container) {
+  return container.env.contains(devices_variable) || !container.device_paths.empty() ||
+         container.privileged || container.annotations.contains(std::string(annotation_prefix) + "devices");
+}
+
+bool means_devices(const Words& words, const Container& container) {
+  if (words.empty()) return false;
+  if (is_mistyped(words, devices_variable) || std::ranges::is_permutation(words, words_of(devices_variable)))
+    return true;
+  // Scripts that pass chips with --device use the shorter names for purposes of their own.
+  if (has_chips_by_other_means(container)) return false;
+  const NameParts parts = take_apart(words);
+  return words == Words{"ascend", "devices"} || words == Words{"ascend", "visible"} ||
+         (std::ranges::count(words, "vnpu") != 0 && subject_of(parts) == Words{"devices"});
+}
+
+// An empty value is unset, so that `-e NAME=` undoes an image's mistake.
+bool is_unset(const Setting& typed) { return typed.value.size() <= max_value_bytes && !typed.is_set(); }
+
+// The same value under the right name loses nothing, and is common where a script passes its own variable on.
+bool would_be_lost(const Setting& typed, const char* variable, const Container& container) {
+  return !is_unset(typed) && value_in(container.env, variable) != typed.value;
+}
+
 void refuse_if_it_matters(const Setting& typed, const char* variable, const Container& container) {
-  if (typed.name == variable || trim(typed.value).empty() || value_in(container.env, variable) == typed.value)
-    return;
+  if (!would_be_lost(typed, variable, container)) return;
   throw bad_request("cannot use the environment variable " + quote(typed.name),
                     fmt::format("it looks like a misspelling of {}, and would be ignored", variable),
                     fmt::format("write {}, or give the other an empty value", variable));
+}
+
+// This is for an annotation outside our domain, such as "vnpu/memory", or one with a variable's name.
+void refuse_annotation_if_it_matters(const Setting& typed, const char* variable, const Container& container) {
+  const auto* option = std::ranges::find(known_options, std::string_view(variable), &Option::variable);
+  const std::string right = fmt::format("{}{}", annotation_prefix,
+                                        option == known_options.end() ? "devices" : option->annotation_key);
+  if (!would_be_lost(typed, variable, container) || value_in(container.annotations, right) == typed.value)
+    return;
+  throw bad_request("cannot use the annotation " + quote(typed.name),
+                    fmt::format("it looks like a misspelling of {}, and would be ignored", right),
+                    fmt::format("write {}, or give the other an empty value", right));
 }
 
 // Returns the key of an annotation that is meant to be one of ours, such as "memory" for
@@ -120,8 +211,16 @@ std::optional<std::string> key_meant_for_us(const std::string& name) {
   const std::size_t slash = name.find('/');
   if (slash == std::string::npos) return std::nullopt;
   const Words domain = words_of(name.substr(0, slash));
-  if (domain.size() != 2 || prefix_length(domain) != 2) return std::nullopt;
+  const auto spells = [&](const char* first, const char* second) {
+    return std::ranges::equal(domain, Words{first, second}, resembles);
+  };
+  if (domain.size() != 2 || !(spells("vnpu", "ascend") || spells("ascend", "vnpu"))) return std::nullopt;
   return name.substr(slash + 1, name.find('.', slash) - slash - 1);
+}
+
+bool can_name_a_container(std::string_view name) {
+  return !name.empty() &&
+         std::ranges::all_of(name, [](char letter) { return is_letter_or_digit(letter) || letter == '-'; });
 }
 
 void check_annotation(const std::string& name, const std::string& key, const Container& container) {
@@ -133,33 +232,33 @@ void check_annotation(const std::string& name, const std::string& key, const Con
                       fmt::format("after {} write {} (in a pod, with .CONTAINER if you like)",
                                   annotation_prefix, join(keys)));
   }
-  if (name.size() > annotation_prefix.size() + key.size() && !container.pod) {
+  const std::size_t dot = annotation_prefix.size() + key.size();
+  if (name.size() == dot) return;
+  if (!container.pod) {
     throw bad_request(
         what, "it names a container of a pod, and only Kubernetes tells a runtime which container this is",
         "outside Kubernetes, as under 'podman kube play', set the container's environment variables instead");
   }
-}
-
-bool has_chips_by_other_means(const Container& container) {
-  return container.env.contains(devices_variable) || !container.device_paths.empty() ||
-         container.privileged || container.annotations.contains(std::string(annotation_prefix) + "devices");
+  if (!can_name_a_container(name.substr(dot + 1))) {
+    throw bad_request(what, fmt::format("no container of a pod can be named {}", quote(name.substr(dot + 1))),
+                      "end it with the container's name, in lower-case letters, digits and hyphens");
+  }
 }
 
 }  // namespace
 
 void check_spelling_of_devices(const Container& container) {
   for (const auto& [name, value] : container.env) {
-    const Words words = words_of(name);
-    if (words.empty()) continue;
-    // Scripts that pass chips with --device use the shorter names for purposes of their own.
-    const bool word_missing = words == Words{"ascend", "devices"} || words == Words{"ascend", "visible"};
-    if (is_mistyped(words, devices_variable) || (word_missing && !has_chips_by_other_means(container)))
+    if (means_devices(words_of(name), container))
       refuse_if_it_matters({name, value}, devices_variable, container);
   }
   for (const auto& [name, value] : container.annotations) {
-    const auto key = key_meant_for_us(name);
-    if (key && resembles(lower(*key), "devices") && !trim(value).empty())
-      check_annotation(name, *key, container);
+    if (const auto key = key_meant_for_us(name)) {
+      if (resembles(lower(*key), "devices") && !is_unset({name, value}))
+        check_annotation(name, *key, container);
+    } else if (means_devices(words_of(name), container)) {
+      refuse_annotation_if_it_matters({name, value}, devices_variable, container);
+    }
   }
 }
 
@@ -181,8 +280,11 @@ std::vector<Advice> check_spelling_of_options(const Container& container) {
     }
   }
   for (const auto& [name, value] : container.annotations) {
-    if (const auto key = key_meant_for_us(name); key && !trim(value).empty())
-      check_annotation(name, *key, container);
+    if (const auto key = key_meant_for_us(name)) {
+      if (!is_unset({name, value})) check_annotation(name, *key, container);
+    } else if (const char* variable = option_meant_by(words_of(name), value)) {
+      refuse_annotation_if_it_matters({name, value}, variable, container);
+    }
   }
   return unknown;
 }
@@ -193,9 +295,11 @@ bool may_ask_for_limits(const Container& container) {
     return !words.empty() &&
            (option_meant_by(words, entry.second) != nullptr || is_mistyped(words, quota_variable));
   };
+  const auto is_our_annotation = [&](const auto& entry) {
+    return key_meant_for_us(entry.first).has_value() || is_limit(entry);
+  };
   return std::ranges::any_of(container.env, is_limit) || container.mounts_over(npu_info_file) ||
-         std::ranges::any_of(container.annotations,
-                             [](const auto& entry) { return key_meant_for_us(entry.first).has_value(); });
+         std::ranges::any_of(container.annotations, is_our_annotation);
 }
 
 }  // namespace vnpu

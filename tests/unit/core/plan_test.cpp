@@ -52,6 +52,17 @@ TEST(Specs, AnImagesManifestCannotMakeUpAPodUnderPodman) {
   EXPECT_TRUE(describe_container(spec, "another-container-of-the-sandbox", "/").pod);
 }
 
+TEST(Specs, ARuleWithoutNumbersAllowsEveryDevice) {
+  for (const char* name : {"docker", "ctr", "cri-container", "podman", "podman5"})
+    EXPECT_FALSE(engine_container(name).allows_every_device) << name;
+  Json spec = engine_spec("docker");
+  spec["linux"]["resources"]["devices"].push_back(
+      {{"allow", true}, {"type", "c"}, {"major", -1}, {"minor", -1}, {"access", "rmw"}});
+  const Container container = describe_container(spec, "id", "/");
+  EXPECT_TRUE(container.allows_every_device);
+  EXPECT_FALSE(container.privileged);
+}
+
 TEST(Specs, TheLastEntryOfAVariableCounts) {
   EXPECT_EQ(process_environment({{"env", {"A=", "B", "A=1=2"}}}), (StringMap{{"A", "1=2"}}));
 }
@@ -123,6 +134,8 @@ TEST(LibraryPath, HasStubDirectoriesLast) {
   const EnvironmentEdits edits{.library_path_front = {"/drv"}, .library_path_back = {"/z"}};
   const std::vector<std::pair<const char*, const char*>> cases{
       {"/cann/devlib:/cann/lib64:/drv/", "/cann/lib64:/drv/:/z:/cann/devlib"},
+      {"/opt/ascend/lib64/stub:/home/me/CANN-8/stub:/own/stub",
+       "/drv:/own/stub:/z:/opt/ascend/lib64/stub:/home/me/CANN-8/stub"},
       {"/cann/devlib/linux/aarch64/::/own", "/drv::/own:/z:/cann/devlib/linux/aarch64/"},
       {"/usr/local/Ascend/lib64/stub//:/mydevlib", "/drv:/mydevlib:/z:/usr/local/Ascend/lib64/stub//"}};
   for (const auto& [before, after] : cases) {

@@ -18,6 +18,7 @@ TEST(DeviceValues, ReadAsPeopleTypeThem) {
     EXPECT_THAT(parse_devices({"X", text}).ids, ElementsAre(0, 2, 3)) << text;
   }
   EXPECT_THAT(parse_devices({"X", "132-133"}).ids, ElementsAre(132, 133));
+  EXPECT_THAT(parse_devices({"X", "1123"}).ids, ElementsAre(1123));
   for (const char* text : {"", " ", "void", "None", "''"})
     EXPECT_EQ(parse_devices({"X", text}).kind, DeviceSelection::none) << text;
   EXPECT_EQ(parse_devices({"X", "ALL"}).kind, DeviceSelection::all);
@@ -25,9 +26,27 @@ TEST(DeviceValues, ReadAsPeopleTypeThem) {
 }
 
 TEST(DeviceValues, AnythingUnclearIsRefused) {
-  for (const char* text :
-       {"0 1", "0;1", "-1", "1-", "3-0", "0,100", "all,0", "auto:0", "auto:x", "0x1", "1.0", ",", "65535",
-        "0-1000000000", "99999999999999999999", "Ascend310P-2c-100-0", "gpu-0", "\"0"}) {
+  for (const char* text : {"0 1",
+                           "0;1",
+                           "-1",
+                           "1-",
+                           "3-0",
+                           "0,100",
+                           "all,0",
+                           "auto:0",
+                           "auto:x",
+                           "0x1",
+                           "1.0",
+                           ",",
+                           "65535",
+                           "0-1000000000",
+                           "99999999999999999999",
+                           "Ascend310P-2c-100-0",
+                           "gpu-0",
+                           "\"0",
+                           "1124",
+                           "granted:0",
+                           "refused:x"}) {
     EXPECT_THAT(refusal_of([&] { return parse_devices({"X", text}); }), HasSubstr("cannot use X=")) << text;
   }
 }
@@ -51,6 +70,47 @@ TEST(ComputeValues, AreWholePercentages) {
   EXPECT_EQ(parse_compute({"X", " 100 %"}), 100);
   for (const char* text : {"0", "0.25", "101", "half", "25G"}) {
     EXPECT_NE(refusal_of([&] { return parse_compute({"X", text}); }), "accepted") << text;
+  }
+}
+
+TEST(Requests, EveryValueReadsAsPeopleTypeIt) {
+  const Request shared = parse_request({.env = {{chips, " 'Ａuto',\r"},
+                                                {memory_variable, " '８gI',\r"},
+                                                {compute_variable, " '２5',\r"},
+                                                {weight_variable, " '５0',\r"},
+                                                {priority_variable, " 'ＬOw',\r"},
+                                                {pool_variable, " 'Ｄev',\r"},
+                                                {options_variable, " 'ＮoDrv',\r"},
+                                                {mounts_variable, " 'Ｔeam',\r"},
+                                                {"DISABLE_UB_MOUNT", " 'ＴRUE',\r"}}});
+  EXPECT_EQ(
+      std::tuple(shared.devices.count, shared.memory_on(64 * gib), shared.compute_percent, shared.weight),
+      std::tuple(1, 8 * gib, 25, 50));
+  EXPECT_EQ(shared.priority, Priority::low);
+  EXPECT_EQ(shared.pool, "dev");
+  EXPECT_THAT(shared.mount_lists, ElementsAre("team"));
+  EXPECT_FALSE(shared.mount_driver || shared.mount_unified_bus);
+  EXPECT_EQ(parse_request({.env = {{chips, "0"}, {template_variable, " 'ＶIR02',\r"}}}).slice_template,
+            "vir02");
+}
+
+TEST(Requests, TheLowestLimitHoldsWhicheverSourceGivesIt) {
+  const auto asked = [](const char* variable, const char* annotation) {
+    const Request request = parse_request({.env = {{chips, "0"},
+                                                   {memory_variable, variable},
+                                                   {compute_variable, variable},
+                                                   {weight_variable, variable}},
+                                           .annotations = {{"vnpu.ascend/memory", annotation},
+                                                           {"vnpu.ascend/compute", annotation},
+                                                           {"vnpu.ascend/weight", annotation}}});
+    return std::tuple(request.memory_on(64 * gib), request.compute_percent, request.weight);
+  };
+  EXPECT_EQ(asked("20", "30"), std::tuple(20 * mib, 20, 20));
+  EXPECT_EQ(asked("30", "20"), std::tuple(20 * mib, 20, 20));
+  for (const auto& [own, quota] : {std::pair("20", "30"), std::pair("30", "20")}) {
+    EXPECT_EQ(parse_request({.env = {{chips, "0"}, {memory_variable, own}, {quota_variable, quota}}})
+                  .memory_on(gib),
+              20 * mib);
   }
 }
 
@@ -86,6 +146,32 @@ TEST(Requests, InAPodChipsGoToNamedContainersOnly) {
   container.pod = Pod{.container = "main"};
   EXPECT_THAT(parse_request(container).devices.ids, ElementsAre(1));
   EXPECT_EQ(parse_request(container).memory_on(64 * gib), 2 * gib);
+}
+
+TEST(Requests, InAPodEveryKeyCanAddressOneContainer) {
+  const auto asked = [](const std::string& key, const char* bare, const char* own) {
+    return parse_request(
+        {.env = {{chips, "auto"}},
+         .annotations = {{"vnpu.ascend/" + key, bare}, {"vnpu.ascend/" + key + ".web-1", own}},
+         .pod = Pod{.container = "web-1"}});
+  };
+  EXPECT_EQ(asked("template", "vir02", "vir04").slice_template, "vir04");
+  EXPECT_EQ(asked("compute", "10", "20").compute_percent, 20);
+  EXPECT_EQ(asked("weight", "10", "20").weight, 20);
+  EXPECT_EQ(asked("priority", "low", "high").priority, Priority::high);
+  EXPECT_EQ(asked("pool", "a", "b").pool, "b");
+}
+
+TEST(Requests, AnAnnotationThatCanAddressNoContainerIsRefused) {
+  const auto verdict = [](const char* name, const std::optional<Pod>& pod) {
+    return refusal_of_request({.env = {{chips, "0"}}, .annotations = {{name, "8Gi"}}, .pod = pod});
+  };
+  for (const char* name : {"vnpu.ascend/memory.Main", "vnpu.ascend/memory.my_main", "vnpu.ascend/memory.",
+                           "vnpu.ascend/memory.web.main"})
+    EXPECT_THAT(verdict(name, Pod{.container = "main"}), HasSubstr("no container of a pod can be named"))
+        << name;
+  EXPECT_EQ(verdict("vnpu.ascend/memory.other", Pod{.container = "main"}), "accepted");
+  EXPECT_THAT(verdict("vnpu.ascend/memory.main", std::nullopt), HasSubstr("podman kube play"));
 }
 
 TEST(Requests, Combinations) {
@@ -176,6 +262,8 @@ TEST(Requests, ASliceMustConfine) {
   EXPECT_THAT(refusal_of_request({.env = {{chips, "0"}, {template_variable, "auto"}},
                                   .mounts = {{"/dev", "/dev", "", {"rbind"}}}}),
               HasSubstr("drop the mount of /dev"));
+  EXPECT_THAT(refusal_of_request({.env = {{chips, "100"}}, .allows_every_device = true}),
+              HasSubstr("a device cgroup rule lets it open every whole chip"));
 }
 
 Request scheduled_by(const StringMap& annotations) {
@@ -246,6 +334,22 @@ TEST(Scheduled, MindClustersPoliciesBecomeACapAWeightAndNothing) {
   }
 }
 
+TEST(Scheduled, AnUnknownPolicyDropsNoCap) {
+  EXPECT_THAT(refusal_of([] {
+                return scheduled_by({{"huawei.com/Ascend910", "Ascend910-3"},
+                                     {"huawei.com/scheduler.softShareDev.aicoreQuota", "30"},
+                                     {"huawei.com/scheduler.softShareDev.policy", "fixed_share"}});
+              }),
+              HasSubstr("write fixed-share"));
+  const auto by_file = [](const std::string& policy) {
+    return parse_request(
+        {.env = {{chips, "0"}}},
+        {.npu_info = "aicore-quota = 30\r\nmemory-quota=\"2048\"\r\nscheduling-policy=" + policy});
+  };
+  EXPECT_EQ(by_file("'Fixed-Share'\r\n").compute_percent, 30);
+  EXPECT_THAT(refusal_of([&] { return by_file("4"); }), HasSubstr("not a scheduling policy"));
+}
+
 TEST(Spelling, ANearMissIsRefusedWithTheRightName) {
   const std::vector<std::pair<const char*, std::vector<const char*>>> misses{
       {memory_variable, {"ASCEND_VNPU_MEMROY",  "ascend_vnpu_memory",   "Ascend_vNPU_Memory",
@@ -255,33 +359,100 @@ TEST(Spelling, ANearMissIsRefusedWithTheRightName) {
                          "ASCEND-VNPU-MEMORY",  "ASCENDVNPU_MEMORY",    "ASCEND__VNPU_MEMORY",
                          "VNPU_ASCEND_MEMORY",  "ASCEND_VNPU_MEMORY ",  "\ufeffASCEND_VNPU_MEMORY",
                          "ＡSCEND_VNPU_MEMORY", "ASCEND_VNPU_MEMMORRY", "ASCEND_VNPU"}},
+      {memory_variable,
+       {"VNPU_MEMROY",
+        "VPNU_MEMORY",
+        "VNUP_MEM",
+        "ASCEND_VNPU_MAX_MEMORY",
+        "ASCEND_VNPU_LIMIT_MEM",
+        "ASCEND_VNPU_MEMORY_LIMIT_MB",
+        "ASCEND_VNPU_MEMLIMIT",
+        "ASCEND_VNPU_LIMIT",
+        "ASCEND_VNPUMEM",
+        "ASCEND_MEMORY_VNPU",
+        "NPU_ASCEND_MEMORY",
+        "ASCEND_VNPU_HBM",
+        "ASCEND_VNPUS_MEM",
+        "ASCEND_VNPU_MEMORY_0",
+        "ASCEND_VNPU_VRAM_SIZE",
+        "\u200bASCEND_VNPU_MEMORY",
+        "ASCEND\u2013VNPU\u2013MEMORY",
+        "$ASCEND_VNPU_MEMORY",
+        "export ASCEND_VNPU_MEMORY",
+        "-e ASCEND_VNPU_MEMORY",
+        "vnpu.ascend/memory"}},
       {template_variable, {"ASCEND_VNPU_SPEC", "VNPU_SPECS", "ASCEND_VNPU_TEMPLATE", "ASCEND_VNPU_SEPCS"}},
       {compute_variable, {"ASCEND_VNPU_COMPUTER", "ASCEND_COMPUTE", "ASCEND_VNPU_COMP"}},
       {weight_variable, {"ASCEND_VNPU_WIEGHT", "ASCEND_VNPU_WEIGHTS"}},
       {priority_variable, {"ASCEND_VNPU_PRIO", "ASCEND_VNPU_PROIRITY"}},
       {pool_variable, {"ASCEND_VNPU_POOLS", "VNPU_POOL"}},
-      {options_variable, {"ASCEND_RUNTIME_OPTION"}},
-      {quota_variable, {"NPU_MEM_QOUTA", "npu_mem_quota"}},
-      {chips, {"ASCEND_VISIBLE_DEVICE", "ascend_visible_devices", "ASCEND_VISABLE_DEVICES"}}};
+      {options_variable, {"ASCEND_RUNTIME_OPTION", "ASCEND_RUNTIME_OPTS"}},
+      {mounts_variable, {"ASCEND_RUNTIME_MOUNT"}},
+      {quota_variable, {"NPU_MEM_QOUTA", "npu_mem_quota", "NUP_MEM_QUOTA"}},
+      {chips,
+       {"ASCEND_VISIBLE_DEVICE", "ascend_visible_devices", "ASCEND_VISABLE_DEVICES", "ASCEND_VISIBLE_DEVS",
+        "ASCEND_DEVICES_VISIBLE", "export ASCEND_VISIBLE_DEVICES"}}};
   for (const auto& [right, names] : misses) {
     for (const char* name : names) {
       EXPECT_THAT(refusal_of_request({.env = {{chips, "0"}, {name, "8Gi"}}}),
                   HasSubstr(fmt::format("write {},", right)))
           << name;
-      EXPECT_EQ(refusal_of_request({.env = {{chips, "0"}, {name, ""}}}), "accepted") << name;
+      for (const char* unset : {"", "''\r"})
+        EXPECT_EQ(refusal_of_request({.env = {{chips, "0"}, {name, unset}}}), "accepted") << name;
     }
   }
   EXPECT_EQ(refusal_of_request({.env = {{chips, "0"}, {"VNPU_MEMORY", "8Gi"}, {memory_variable, "8Gi"}}}),
             "accepted");
 }
 
-TEST(Spelling, TheVariablesOfOthersPassAndUnknownOnesOfOursAreLogged) {
+TEST(Spelling, AnAnnotationOutsideOurDomainIsANearMissToo) {
   for (const char* name :
-       {"ASCEND_RT_VISIBLE_DEVICES", "NPU_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "NPU_PRIORITY",
-        "ASCEND_HOME_PATH", "ASCEND_DEVICE_ID", "ASCEND_TOOLKIT_HOME", "ASCEND_TOOL", "ASCEND_COMPUTE_UNIT",
-        "ASCEND_DOCKER_RUNTIME", "NPU_MEMORY_FRACTION", "PYTORCH_NPU_ALLOC_CONF", "ASCEND_OPP_PATH",
-        "ASCEND_DEVICES", "ASCEND_WORK_PATH"}) {
-    EXPECT_THAT(parse_request({.env = {{chips, "0"}, {name, "1"}}}).advice, IsEmpty()) << name;
+       {"vnpu/memory", "ascend/memory", "vnpu.ascend.memory", "vnpu.ascend.com/memory", "vnpu.ascend.io/mem",
+        "vnpuascend/memory", "vnpu.ascned/memory", "ASCEND_VNPU_MEMORY"}) {
+    const StringMap annotations{{name, "8Gi"}};
+    EXPECT_THAT(refusal_of_request({.env = {{chips, "0"}}, .annotations = annotations}),
+                testing::AllOf(HasSubstr("cannot use the annotation"), HasSubstr("vnpu.ascend/")))
+        << name;
+    EXPECT_ANY_THROW((void)parse_request({.annotations = annotations}, {.own_devices = {{3}}})) << name;
+  }
+  // A pod can fill the variable from an annotation of any name.
+  EXPECT_EQ(refusal_of_request(
+                {.env = {{chips, "0"}, {memory_variable, "8Gi"}}, .annotations = {{"vnpu/memory", "8Gi"}}}),
+            "accepted");
+  for (const char* name : {"huawei.com/vnpu-mode", "huawei.com/Ascend910-memory", "hami.io/vnpu-memory",
+                           "vnpu.example.com/owner", "ascend.io/pool", "scheduling.volcano.sh/priority"})
+    EXPECT_EQ(refusal_of_request({.env = {{chips, "0"}}, .annotations = {{name, "8Gi"}}}), "accepted")
+        << name;
+}
+
+TEST(Spelling, TheVariablesOfOthersPassAndUnknownOnesOfOursAreLogged) {
+  for (const char* name : {"ASCEND_RT_VISIBLE_DEVICES",
+                           "NPU_VISIBLE_DEVICES",
+                           "CUDA_VISIBLE_DEVICES",
+                           "NPU_PRIORITY",
+                           "ASCEND_HOME_PATH",
+                           "ASCEND_DEVICE_ID",
+                           "ASCEND_TOOLKIT_HOME",
+                           "ASCEND_TOOL",
+                           "ASCEND_COMPUTE_UNIT",
+                           "ASCEND_DOCKER_RUNTIME",
+                           "NPU_MEMORY_FRACTION",
+                           "PYTORCH_NPU_ALLOC_CONF",
+                           "ASCEND_OPP_PATH",
+                           "ASCEND_DEVICES",
+                           "ASCEND_WORK_PATH",
+                           "ASCEND_TOTAL_MEMORY_GB",
+                           "ASCEND_MAX_OP_CACHE_SIZE",
+                           "ASCEND_NPU_NAME",
+                           "GPU_MEM_QUOTA",
+                           "VGPU_MEMORY",
+                           "WEIGHT_ASCEND",
+                           "PRIORITY_ASC",
+                           "VNPU_DEVICES",
+                           "VNPU_SIZE",
+                           "VNPU_MEMORY_SERVICE_PORT",
+                           "MY_VNPU_MEMORY"}) {
+    EXPECT_THAT(parse_request({.env = {{chips, "0"}, {name, "16"}}}).advice, IsEmpty()) << name;
   }
   for (const char* name :
        {"ASCEND_VNPU_FOO", "ASCEND_VNPU_PORT", "ASCEND_VNPU_POOL_SERVICE_HOST", "ASCEND_VNPU_MODE"}) {
@@ -294,30 +465,55 @@ TEST(Spelling, WithoutAChipOnlyTheNameOfTheChipsIsChecked) {
   EXPECT_EQ(refusal_of_request(
                 {.env = {{"ASCEND_VNPU_MEMROY", "1"}}, .annotations = {{"vnpu.ascend/memroy", "1"}}}),
             "accepted");
-  for (const char* name : {"ASCEND_VISIBLE_DEVICE", "ASCEND_DEVICES"})
+  for (const char* name :
+       {"ASCEND_VISIBLE_DEVICE", "ASCEND_DEVICES", "ASCEND_VNPU_DEVICES", "vnpu.ascend/devices"})
     EXPECT_THAT(refusal_of_request({.env = {{name, "0"}}}), HasSubstr("write ASCEND_VISIBLE_DEVICES"))
         << name;
   for (const char* name : {"vnpu.ascend/device", "ascend.vnpu/devices", "vnpu.ascend/Devices"})
     EXPECT_THAT(refusal_of_request({.annotations = {{name, "0"}}}), HasSubstr("not one of ours")) << name;
+  for (const char* name : {"vnpu/devices", "vnpu.ascend.devices", chips})
+    EXPECT_THAT(refusal_of_request({.annotations = {{name, "0"}}}), HasSubstr("write vnpu.ascend/devices"))
+        << name;
   EXPECT_THAT(refusal_of_request({.annotations = {{"vnpu.ascend/devices.model", "0"}}}),
               HasSubstr("podman kube play"));
 }
 
 TEST(OwnDevices, TakeALimitThatIsAskedWithoutNamingThem) {
   const RequestFacts chip{.own_devices = {{3, "/dev/davinci0"}}};
-  const std::vector<Container> limited{{.env = {{memory_variable, "8Gi"}}},
-                                       {.env = {{chips, "void"}, {compute_variable, "25"}}},
-                                       {.env = {{weight_variable, "50"}}},
-                                       {.env = {{quota_variable, "8192"}}},
-                                       {.annotations = {{"vnpu.ascend/memory", "8Gi"}}}};
+  const std::vector<Container> limited{
+      {.env = {{memory_variable, "8Gi"}}}, {.env = {{chips, "void"}, {compute_variable, "25"}}},
+      {.env = {{weight_variable, "50"}}},  {.env = {{priority_variable, "low"}}},
+      {.env = {{quota_variable, "8192"}}}, {.annotations = {{"vnpu.ascend/memory", "8Gi"}}}};
   for (const Container& container : limited) {
     EXPECT_THAT(parse_request(container, chip).devices.ids, ElementsAre(3));
     EXPECT_TRUE(parse_request(container, chip).needs_limiter());
     EXPECT_FALSE(parse_request(container).wants_npu());
   }
   EXPECT_FALSE(parse_request({.env = {{memory_variable, ""}}}, chip).wants_npu());
-  EXPECT_FALSE(parse_request({.env = {{chips, "none"}, {memory_variable, "8Gi"}}, .privileged = true}, chip)
-                   .wants_npu());
+  const RequestFacts two{.own_devices = {{3, "/dev/davinci0"}, {5, "/dev/davinci1"}}};
+  EXPECT_THAT(parse_request(limited[0], two).devices.ids, ElementsAre(3, 5));
+  EXPECT_THAT(parse_request({.env = {{chips, "1"}, {memory_variable, "8Gi"}}}, two).devices.ids,
+              ElementsAre(1));
+}
+
+TEST(OwnDevices, AContainerThatHasEveryChipMustNameSomeOrSayNone) {
+  const std::vector<std::pair<Container, RequestFacts>> cases{
+      {{.privileged = true, .allows_every_device = true}, {.own_devices = {{3, "/dev/davinci3"}}}},
+      {{.mounts = {{"/dev", "/dev", "bind"}}, .allows_every_device = true}, {}}};
+  for (const auto& each : cases) {
+    const auto verdict = [&](const StringMap& env, const StringMap& annotations = {}) {
+      Container container = each.first;
+      container.env = env;
+      container.annotations = annotations;
+      return refusal_of([&] { return parse_request(container, each.second); });
+    };
+    EXPECT_EQ(verdict({}), "accepted");
+    EXPECT_THAT(verdict({{memory_variable, "8Gi"}}), HasSubstr("name the chips in"));
+    EXPECT_THAT(verdict({{chips, ""}, {memory_variable, "8Gi"}}), HasSubstr("name the chips in"));
+    EXPECT_EQ(verdict({{chips, "none"}, {memory_variable, "8Gi"}}), "accepted");
+    EXPECT_EQ(verdict({{memory_variable, "8Gi"}}, {{"vnpu.ascend/devices", "none"}}), "accepted");
+    EXPECT_EQ(verdict({{chips, "3"}, {memory_variable, "8Gi"}}), "accepted");
+  }
 }
 
 TEST(OwnDevices, WhatCannotBeAppliedToThemIsRefused) {
@@ -366,11 +562,12 @@ TEST(WhatAnImageCarries, CannotPutTheDriverBeforeTheLimiter) {
   EXPECT_THAT(verdict(memory_variable, "libgomp.so.1:/drv/libascend_hal.so"),
               HasSubstr("take it out of LD_PRELOAD"));
   EXPECT_THAT(verdict(weight_variable, "libruntime.so"), HasSubstr("take it out of LD_PRELOAD"));
+  EXPECT_THAT(verdict(compute_variable, "/cann/libacl_rt_impl.so"), HasSubstr("take it out of LD_PRELOAD"));
   EXPECT_EQ(verdict(memory_variable, "libgomp.so.1 libruntime.so"), "accepted");
 }
 
 TEST(Requests, AnEmptyOrFalseValueMountsNoEngineSocket) {
-  for (const char* value : {"", "false", "False", "0", "true", "1"}) {
+  for (const char* value : {"", "false", "False", "0", "no", "OFF", "true", "1"}) {
     EXPECT_EQ(parse_request({.env = {{"MOUNT_BY_RUNTIME_FOR_DP", value}}, .privileged = true}).engine_sockets,
               std::string(value) == "true" || std::string(value) == "1")
         << value;
