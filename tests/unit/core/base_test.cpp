@@ -5,6 +5,7 @@
 #include "core/base/root_dir.hpp"
 #include "core/base/text.hpp"
 #include "core/base/trust.hpp"
+#include "core/driver/driver_install.hpp"
 #include "tests/unit/core/support.hpp"
 
 namespace vnpu {
@@ -86,6 +87,38 @@ TEST(Trust, AFlawAnywhereOnTheWayIsNamed) {
   ASSERT_EQ(::lchown((folder / "safe/link").c_str(), 7, 0), 0);
   EXPECT_THAT(PathChecker(false).check(folder / "safe/link", PathChecker::Owner::anyone).value().flaw,
               HasSubstr("link belongs to uid 7"));
+}
+
+TEST(Trust, OnlyRootsGroupMayWriteAndATrustedUserMayOwnNoLink) {
+  if (is_rootless()) GTEST_SKIP() << "needs root";
+  const ScratchFolder folder;
+  folder.write("file", "");
+  folder.link("link", "file");
+  const auto flaw_of = [&](const char* name) {
+    return PathChecker(false).also_trusting(7).check(folder / name).value().flaw;
+  };
+  ASSERT_EQ(::chmod((folder / "file").c_str(), 0664), 0);
+  ASSERT_EQ(::chown((folder / "file").c_str(), 7, 0), 0);
+  EXPECT_EQ(flaw_of("link"), "");
+  ASSERT_EQ(::lchown((folder / "link").c_str(), 7, 0), 0);
+  EXPECT_THAT(flaw_of("link"), HasSubstr("link belongs to uid 7"));
+  ASSERT_EQ(::chown((folder / "file").c_str(), 0, 7), 0);
+  EXPECT_THAT(flaw_of("file"), HasSubstr("file has mode 0664"));
+}
+
+TEST(Trust, RootLoadsTheDriverOnlyIfEachOfItsDirectoriesAndLibrariesPasses) {
+  if (is_rootless()) GTEST_SKIP() << "needs root";
+  for (const std::string opened : {"lib64", "lib64/common", "lib64/driver", "lib64/driver/libdcmi.so",
+                                   "lib64/liba.so", "lib64/common/libb.so.1", "lib64/driver/libc.so"}) {
+    const ScratchFolder driver;
+    for (const char* name :
+         {"lib64/driver/libdcmi.so", "lib64/liba.so", "lib64/common/libb.so.1", "lib64/driver/libc.so"})
+      driver.write(name, "");
+    ASSERT_EQ(::chmod((driver / opened).c_str(), 0777), 0);
+    PathChecker paths(false);
+    EXPECT_THAT(refusal_of([&] { return find_dcmi_library(driver / ".", paths); }),
+                HasSubstr(opened + " has mode 0777"));
+  }
 }
 
 TEST(Processes, ANameCannotPassForAState) {

@@ -120,6 +120,40 @@ TEST(Decide, GivesWhatFitsAndRefusesTheRestWithItsKind) {
                   });
 }
 
+TEST(Decide, GivesOnlyWholeChipsToARestoredOrRootlessContainer) {
+  Snapshot host = eight_chip_host();
+  add_slice(host, 212);
+  for (const char* request : {"D=1 T=auto", "D=212", "D=1 M=1Gi", "D=1 C=20", "D=1 W=20", "D=1 R=low"}) {
+    expect_verdicts(host, {{request, "bad_request", "a checkpoint does not hold"}}, {.restoring = true});
+    expect_verdicts(host, {{request, "not_allowed", "to a rootless container"}}, {.rootless = true});
+  }
+  host = eight_chip_host();
+  expect_verdicts(host, {{"D=1", "chip 1."}, {"D=auto", "chip 1."}}, {.restoring = true});
+  expect_verdicts(host, {{"D=all", "chips 0, 1"}, {"D=auto", "not_allowed"}}, {.rootless = true});
+  Request scheduled = request_in("D=1");
+  scheduled.from_annotation_of_pod = true;
+  EXPECT_THAT(verdict_text(decide(scheduled, {.rootless = true}, host)),
+              HasSubstr("to a rootless container"));
+}
+
+TEST(Decide, AutoPutsNoLimitOnAChipThatIsHeldWhole) {
+  Snapshot host = eight_chip_host();
+  add_tenant(host, "train", {.id = 0});
+  expect_verdicts(host, {{"D=auto M=1Gi", "chip 1 with"}, {"D=0 M=1Gi", "chip 0 with"}});
+}
+
+TEST(Decide, AutoPutsASliceOnTheChipWithTheMostSlices) {
+  Snapshot host = eight_chip_host();
+  for (const int id : {116, 132, 133}) add_tenant(host, "part", {.id = id}).slice = add_slice(host, id);
+  expect_verdicts(host, {{"D=auto T=auto", "slice 134"}});
+}
+
+TEST(Decide, AutoTakesTheChipsThatAPrivilegedContainerNamesLast) {
+  Snapshot host = eight_chip_host(R"({"allowed_devices": "1-2"})");
+  add_tenant(host, "agent", {.id = 1}).privileged = true;
+  expect_verdicts(host, {{"D=auto", "chip 2."}, {"D=auto:2", "chips 1, 2."}});
+}
+
 TEST(Decide, OvercommitGivesTheWholeChipsSumBack) {
   Snapshot host = eight_chip_host(R"({"overcommit": 1.06})");
   add_tenant(host, "a", {.id = 0, .memory_limit = 48 * gib});
@@ -242,6 +276,8 @@ TEST(Decide, KeepsTheDiesOfACardTogether) {
                          {"D=1,2,3 M=1Gi", "bad_request", "chip 1 without chip 0"},
                          {"D=2 T=auto", "slice 132"},
                          {"D=auto", "chips 2, 3."}});
+  expect_verdicts(host, {{"D=2", "chip 2."}}, {.privileged = true});
+  expect_verdicts(host, {{"D=2", "chip 2."}}, {.rootless = true});
   host.facts.reset();
   expect_verdicts(host, {{"D=2,3", "chips 2, 3."}, {"D=2", "asks stored facts"}});
 }

@@ -1,6 +1,7 @@
 #include <map>
 #include <random>
 
+#include "core/decide/leftovers.hpp"
 #include "core/host/lease_summaries.hpp"
 #include "core/host/stored_facts.hpp"
 #include "core/lease/file_lock.hpp"
@@ -45,6 +46,32 @@ TEST(LeaseFormat, LaterMembersSurviveStoring) {
   lease.restart_key = "key";
   lease.name = "web";
   EXPECT_EQ(decode_lease(encode_lease(lease), "again"), lease);
+}
+
+TEST(ReclaimRules, EachDoubtAloneSparesASlice) {
+  const OwnedSlice ours{.id = 100, .template_name = "vir02"};
+  const auto destroys = [&](const Slice& found, bool node_replaced, const std::vector<Lease>& live) {
+    return plan_reclaim({.slice = ours, .node_replaced = node_replaced}, {.slices = {found}}, live).destroy;
+  };
+  const Slice same{.id = 100, .template_name = "vir02"};
+  EXPECT_TRUE(destroys(same, false, {}));
+  EXPECT_FALSE(destroys({.id = 116, .template_name = "vir02"}, false, {}));
+  EXPECT_FALSE(destroys({.id = 100, .template_name = "vir04"}, false, {}));
+  EXPECT_FALSE(destroys({.id = 100, .template_name = "vir02", .used = true}, false, {}));
+  EXPECT_FALSE(destroys(same, true, {}));
+  EXPECT_FALSE(destroys(same, false, {Lease{.devices = {{.id = 100}}}}));
+}
+
+TEST(ReclaimRules, ACallMayLandWhileItsProcessLivesAndForFourTimeouts) {
+  const Process living = identify_process(::getpid());
+  Process ended = living;
+  ended.start_time += 100;
+  const std::uint64_t now = seconds_since_boot();
+  const PendingCall call = PendingCall::starting_now(ended, std::chrono::seconds(1000));
+  EXPECT_GE(call.settles_at, now + 4000);
+  EXPECT_TRUE(call.may_still_land());
+  EXPECT_TRUE(PendingCall{.worker = living}.may_still_land());
+  EXPECT_FALSE(PendingCall{.worker = ended}.may_still_land());
 }
 
 class Leases : public FakeHost {};
@@ -203,6 +230,17 @@ TEST_F(Leases, ADamagedLeaseKeepsItsChipUntilTheNextBoot) {
   folder.link("state/boot", "an earlier boot");
   collect();
   EXPECT_THAT(store.list().damaged, IsEmpty());
+}
+
+TEST_F(Leases, OneOfMoreThan256KiBCountsAsDamaged) {
+  const std::string id = start({{devices_variable, "0"}});
+  remove_tree(folder / ("state/leases/" + id + ".spare"));
+  std::string text = encode_lease(store.find(id).value());
+  for (const std::size_t beyond : {0, 1}) {
+    text.resize((256 << 10) + beyond, ' ');
+    replace_file(store.lease_file(id), text, 0600);
+    EXPECT_EQ(store.list().damaged.size(), beyond);
+  }
 }
 
 TEST_F(Leases, ManyLeasesOnOtherChipsAreNotReadAndThoseOnThisOneAre) {

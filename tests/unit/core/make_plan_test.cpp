@@ -93,6 +93,47 @@ TEST(MakePlan, PreloadsOnlyTheLibrariesThatTheLimitsNeed) {
               preload);
 }
 
+TEST(MakePlan, SaysThatItLeftOutAPrivatePreloadFile) {
+  HostFiles files = host_with_driver();
+  files.limiter.value().earlier_preload = {.is_private = true};
+  EXPECT_THAT(make_plan({}, {}, {existing({.memory_limit = gib})}, files, lease_directory).advice,
+              ElementsAre(testing::Field(&Advice::problem, HasSubstr("ld.so.preload were left out"))));
+}
+
+TEST(MakePlan, NamesTheLibrariesInLdPreloadOnlyWhereTheFileCanBeReplaced) {
+  const auto preload_with = [](bool is_replaceable, bool uses_musl) {
+    HostFiles files = host_with_driver();
+    files.limiter.value().earlier_preload.is_replaceable = is_replaceable;
+    files.image = ImageFacts{.uses_musl = uses_musl};
+    const Container container{.env = {{devices_variable, "0"},
+                                      {memory_variable, "1Gi"},
+                                      {weight_variable, "5"},
+                                      {"LD_PRELOAD", "own.so"}}};
+    return value_in(plan_environment(container, parse_request(container), files, {0}).set, "LD_PRELOAD");
+  };
+  EXPECT_EQ(preload_with(true, false), "own.so:/.vnpu/libvnpu.so:/.vnpu/libvnpu-compute.so");
+  EXPECT_EQ(preload_with(false, false), "");
+  EXPECT_EQ(preload_with(true, true), "");
+}
+
+TEST(MakePlan, PutsUsrLib64OnTheLibraryPathOnlyIfDriverLibrariesAreMountedThere) {
+  HostFiles files = host_with_driver();
+  EXPECT_THAT(plan_environment({}, {}, files, {0}).library_path_back, IsEmpty());
+  files.driver.mounts.push_back(read_only_bind("/usr/lib64/libdcmi.so", "/usr/lib64/libdcmi.so"));
+  EXPECT_THAT(plan_environment({}, {}, files, {0}).library_path_back, ElementsAre("/usr/lib64"));
+}
+
+TEST(ImageFacts, TheLoaderLooksLastWhereTheCLibraryIs) {
+  for (const auto& [library, directory] :
+       {std::pair("usr/lib64/libc.so.6", "/usr/lib64"), std::pair("lib64/libc.so.6", "/usr/lib64"),
+        std::pair("usr/lib64/ld-linux-x86-64.so.2", "/usr/lib")}) {
+    const ScratchFolder image;
+    image.write(library, "");
+    EXPECT_EQ(find_image_facts({.rootfs = image / ""}, {}).value().default_library_directory, directory)
+        << library;
+  }
+}
+
 TEST(MakePlan, NeverDropsALimitThatItCannotApply) {
   EXPECT_ANY_THROW(
       (void)make_plan({}, {}, {existing({.memory_limit = gib})}, host_with_driver(), Rootless()));

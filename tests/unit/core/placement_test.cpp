@@ -51,6 +51,14 @@ TEST(ChipPlacement, WithoutATopologyCallUsesCardsOrTheTable) {
   EXPECT_EQ(placed({0, 1, 2, 3, 4, 5, 6, 7}, 8, chips, rings).size(), 8);
 }
 
+TEST(ChipTables, KeepTheReservesThatTheManualLists) {
+  const ChipTable table = built_in_chip_table();
+  const std::vector<std::pair<const char*, std::uint64_t>> reserves{
+      {"910A", 9}, {"910B4", 9}, {"310B1", 9}, {"310", 14}, {"310P3", 5}, {"910B4-1", 5}, {"960", 5}};
+  for (const auto& [name, percent] : reserves)
+    EXPECT_EQ(table.usable_memory({.name = name, .memory_bytes = 100 * mib}), (100 - percent) * mib) << name;
+}
+
 TEST(ChipTables, MatchTheWholeName) {
   const ChipTable table = built_in_chip_table();
   const auto first_template = [&](const char* name, int aicore) {

@@ -1,5 +1,6 @@
 #include "core/discover/preload_file.hpp"
 
+#include "core/discover/limiter_inputs.hpp"
 #include "tests/unit/core/support.hpp"
 
 namespace vnpu {
@@ -12,7 +13,10 @@ TEST(EarlierPreload, IsCopiedOnlyIfEveryUserMayReadIt) {
       {.rootfs = folder / "image"},
       {.mounts = {{folder / "image/etc", "/etc", "bind"}}},
       {.mounts = {{folder / "image/etc/ld.so.preload", preload_file, "bind"}}}};
-  for (const Container& container : containers) EXPECT_EQ(find_earlier_preload(container).text, "/own.so");
+  for (const Container& container : containers) {
+    EXPECT_EQ(find_earlier_preload(container).text, "/own.so");
+    EXPECT_EQ(find_earlier_preload(container).is_replaceable, &container == &containers[1]);
+  }
   ASSERT_EQ(::chmod((folder / "image/etc/ld.so.preload").c_str(), 0640), 0);
   for (const Container& container : containers) {
     EXPECT_EQ(find_earlier_preload(container).text, "");
@@ -34,6 +38,7 @@ TEST(EarlierPreload, AnImageThatWouldHideOurFileIsRefused) {
   const std::vector<std::pair<const char*, const char*>> links{{"etc/ld.so.preload", "/dev/null"},
                                                                {"etc/ld.so.preload", "../data/file"},
                                                                {"etc", "/sys/firmware"},
+                                                               {"etc", "/proc/self"},
                                                                {"etc/ld.so.preload", "/.vnpu/limits"}};
   for (const auto& [name, target] : links) {
     const ScratchFolder folder;
@@ -52,6 +57,15 @@ TEST(EarlierPreload, ALinkIntoAClosedDirectoryIsRefused) {
   ASSERT_EQ(::chmod((folder / "image/root").c_str(), 0700), 0);
   EXPECT_THAT(refusal_of([&] { return find_earlier_preload({.rootfs = folder / "image"}); }),
               HasSubstr("'/root' has mode 0700"));
+}
+
+TEST(LimiterFiles, CannotBeCoveredByAVolume) {
+  for (const char* place : {"/.vnpu", "/.vnpu/ledger"}) {
+    EXPECT_THAT(refusal_of([&] {
+                  return find_limiter_inputs({.mounts = {{"/data", place, "bind"}}});
+                }),
+                HasSubstr("a mount of its own at /.vnpu"));
+  }
 }
 
 TEST(PreloadOfARunningContainer, IsIntactWhileItNamesEachLibraryThatIsNeeded) {

@@ -182,6 +182,32 @@ TEST(StrictMode, AShareOfAnotherPluginCannotPushAheadOfItsNeighbours) {
   EXPECT_THAT(verdict(hami, devices_variable, "granted:0"), HasSubstr("no device plugin granted"));
 }
 
+TEST(StrictMode, AGrantedCapWeightOrPriorityCanBeLoweredAndNotRaised) {
+  const std::vector<std::tuple<const char*, const char*, const char*, const char*>> rows{
+      {compute_variable, "30", "29", "31"},
+      {weight_variable, "30", "29", "31"},
+      {priority_variable, "low", "low", "normal"}};
+  for (const auto& [name, granted, lowered, raised] : rows) {
+    const auto env_with = [name = name](const char* value) {
+      return StringMap{{devices_variable, "granted:0"}, {memory_variable, "8Gi"}, {name, value}};
+    };
+    const PluginGrant grant{.env = env_with(granted)};
+    EXPECT_EQ(strict_verdict({.env = env_with(lowered)}, grant), "accepted") << name;
+    for (const char* value : {raised, ""})
+      EXPECT_THAT(strict_verdict({.env = env_with(value)}, grant), HasSubstr(name)) << value;
+  }
+}
+
+TEST(StrictMode, AnAnnotationOfASchedulerAddsNoChipToAGrant) {
+  const auto verdict = [](const char* key, const char* value) {
+    return strict_verdict({.env = {{devices_variable, "scheduled"}}, .annotations = {{key, value}}},
+                          {.env = {{devices_variable, "2"}}});
+  };
+  EXPECT_EQ(verdict("huawei.com/npu-core", "2"), "accepted");
+  EXPECT_THAT(verdict("huawei.com/npu-core", "2,3"), HasSubstr("was granted 2"));
+  EXPECT_THAT(verdict("huawei.com/Ascend910", R"([{"UUID": "A"}])"), HasSubstr("was granted 2"));
+}
+
 TEST(StrictMode, TwoResourcesCannotBothNameTheChips) {
   // The answers set ASCEND_VISIBLE_DEVICES to 0 and to 1.
   const char* checkpoint = R"({"Data": {"PodDeviceEntries": [

@@ -166,6 +166,8 @@ TEST_F(Allocation, ChargesManagedMemoryToTheChipThatItNames) {
   EXPECT_TRUE(program.run([] { return allocate(gib, hal::flag::make(1, Kind::svm)); }));
   EXPECT_EQ(program.sees_free(0), 8 * gib);
   EXPECT_EQ(program.sees_free(1), 3 * gib);
+  program.run([] { return hal::halDeviceClose(1, nullptr); });
+  EXPECT_EQ(program.sees_free(1), 4 * gib);
 }
 
 TEST_F(Allocation, TakesALimitAboveATebibyteForATebibyte) {

@@ -46,6 +46,26 @@ TEST_F(AwkwardProcess, WithoutAFreeDescriptorAtItsFirstCallIsToldSoAndRecovers) 
   EXPECT_TRUE(program.allocates(8 * gib));
 }
 
+int free_descriptors() {
+  const int fd = dup(STDERR_FILENO);
+  if (fd < 0) return 0;
+  const int others = free_descriptors();
+  close(fd);
+  return 1 + others;
+}
+
+TEST_F(AwkwardProcess, NeedsThreeDescriptorsAndKeepsTwo) {
+  Program program(root);
+  ASSERT_TRUE(program.run([] { return memory_info(0, 5).total; }));
+  limit_resource(program, RLIMIT_NOFILE, 64);
+  program.run([] {
+    for (int spare = free_descriptors(); spare > 3; --spare) std::ignore = dup(STDERR_FILENO);
+    return true;
+  });
+  EXPECT_TRUE(program.allocates(page)) << program.standard_error();
+  EXPECT_EQ(program.run([] { return free_descriptors(); }), 1);
+}
+
 TEST_F(AwkwardProcess, ThatReusesOurDescriptorsKeepsItsFilesAndItsLimit) {
   Program program(root);
   Program holder(root);

@@ -80,6 +80,32 @@ TEST_P(DamagedLedger, NeverLiftsTheLimitAndHealsOnceItsUsersHaveGone) {
 INSTANTIATE_TEST_SUITE_P(, DamagedLedger, testing::ValuesIn(harms),
                          [](const auto& harm) { return harm.param.name; });
 
+using MemoryLedger = MemoryTest;
+
+TEST_F(MemoryLedger, ThatIsDeletedStillServesThoseWhoHaveItWithinTheLimit) {
+  Program holder(root);
+  Program sibling(root);
+  ASSERT_TRUE(holder.allocates(6 * gib));
+  ASSERT_TRUE(sibling.allocates(page));
+  fs::remove(ledger_path());
+  EXPECT_TRUE(sibling.allocates(2 * gib - page));
+  EXPECT_FALSE(holder.allocates(page));
+}
+
+TEST_F(MemoryLedger, HasAccountsFor64Chips) {
+  Program program(root);
+  ASSERT_TRUE(program.allocates(page));
+  const UniqueFd file(open(ledger_path().c_str(), O_RDWR));
+  auto* ledger = static_cast<limiter::ledger_v1::Contents*>(
+      mmap(nullptr, ledger_size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0));
+  std::size_t account = 0;
+  for (std::uint32_t chip = 100; chip < 162; ++chip) std::ignore = ledger->devices.find_or_add(chip, account);
+  munmap(ledger, ledger_size);
+  EXPECT_TRUE(program.allocates(page, 1));
+  EXPECT_FALSE(program.allocates(page, 2));
+  EXPECT_THAT(program.standard_error(), testing::HasSubstr("uses 64 NPUs already"));
+}
+
 using BusError = MemoryTest;
 
 TEST_F(BusError, OfTheProgramsOwnStillReachesItsHandler) {

@@ -126,6 +126,16 @@ TEST_F(LiveMemoryLimit, ThatIsDamagedRefusesAllocationsAndUpdates) {
   }
 }
 
+TEST_F(LiveMemoryLimit, ThatIsUnreadableIsExplainedOnceAndServesAgainWhenItIsBack) {
+  write(container_layout::live_limits_file, "");
+  Program program(root);
+  EXPECT_FALSE(program.allocates(page));
+  EXPECT_EQ(program.sees_free(), 0);
+  EXPECT_THAT(program.standard_error(), testing::MatchesRegex("[^\n]*live-limits[^\n]*\n"));
+  write(container_layout::live_limits_file, encode_live_limits(limits_of_two_chips(8 * gib)));
+  EXPECT_TRUE(program.allocates(8 * gib));
+}
+
 using LiveLimitsPage = LiveMemoryLimit;
 
 TEST_F(LiveLimitsPage, IsAbsentInOlderContainersAndKeepsItsDevices) {

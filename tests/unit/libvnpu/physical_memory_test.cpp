@@ -114,6 +114,8 @@ TEST_F(PhysicalMemory, InAPoolCostsThePoolsLargestSize) {
   EXPECT_EQ(create_pool(1, 3 * gib), hal::out_of_memory);
   EXPECT_EQ(create_pool(2, 0), hal::out_of_memory);
   EXPECT_EQ(used(), 6 * gib);
+  program->run([] { return hal::halDeviceClose(0, nullptr); });
+  EXPECT_EQ(used(), 6 * gib);
   program->run([] { return hal::halMemPoolDestroy({.id = 0}); });
   EXPECT_EQ(used(), 0);
 }

@@ -78,6 +78,15 @@ TEST(LimitedView, FindsTheUnitOfTheOlderDdrQuery) {
   }
 }
 
+TEST(LimitedView, ShowsAMebibyteLessWhereDcmiWouldTakeTheLimitForASlice) {
+  for (const std::uint64_t limit : {7168, 7680, 8192, 14336, 15360, 30720}) {
+    dsmi::HbmInfo info{};
+    info.memory_size = 64 * gib / 1024;
+    limiter::show_allowance({limit * mib, limit * mib}, info);
+    EXPECT_EQ(info.memory_size / 1024, limit == 8192 ? limit : limit - 1);
+  }
+}
+
 TEST(LimitedView, KeepsEveryPairConsistent) {
   std::mt19937_64 random(1);
   const auto up_to = [&](std::uint64_t most) { return random() % (most + 1); };
