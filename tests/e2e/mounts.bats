@@ -77,7 +77,7 @@ binds() { spec '[.mounts[] | select(.type == "bind").destination] | join(" ")'; 
   assert_failure_with "it matches more than 256 paths"
 }
 
-@test "a list is picked by name, never by path, and must exist" {
+@test "a list is picked by name, never by path, and must exist and be root's alone" {
   lab_write /etc/evil.list <<<"/root"
   given_env ASCEND_RUNTIME_MOUNTS=../evil
   run run_bundle
@@ -85,6 +85,9 @@ binds() { spec '[.mounts[] | select(.type == "bind").destination] | join(" ")'; 
   given_env ASCEND_RUNTIME_MOUNTS=base,teem
   run run_bundle
   assert_failure_with "has no teem.list" "choose from base"
+  lab_write "$LISTS/teem.list" 666 <<<"/root"
+  run run_bundle
+  assert_failure_with "teem.list has mode 0666"
 }
 
 @test "the host's base.list stands for the vendor's defaults, and ub_driver.list can be disabled" {

@@ -92,6 +92,14 @@ binds() { spec '[.mounts[] | select(.type == "bind").destination] | join(" ")'; 
   assert_failure_with "libmmpa.so has mode 0666"
 }
 
+@test "the driver's user may own a program that is mounted, and any user a data file" {
+  edit_spec '.process.args = ["true"]'
+  lab_sh 'chown --reference /dev/davinci_manager /usr/local/{bin,sbin}/npu-smi; chown 4242 "$1/version.info"' "$DRIVER"
+  run_bundle
+  run binds
+  assert_output_has /usr/local/bin/npu-smi "$DRIVER/version.info"
+}
+
 @test "a configuration that an access control list opens to others is not trusted" {
   local acl='import os, struct, sys
 entries = [(1, 6, -1), (2, int(sys.argv[2]), 1000), (4, 6, -1), (16, 6, -1), (32, 4, -1)]

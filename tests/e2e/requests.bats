@@ -101,6 +101,21 @@ runtime_log() { lab cat /var/log/vnpu-runtime/runtime.log; }
   assert_failure_with "cannot give 48 GiB of chip 1"
 }
 
+@test "in strict mode, a pod cannot empty the quota on a chip that came as a device" {
+  # This is the device plugin's answer in protobuf, with one environment variable.
+  jq -n '{Data: {PodDeviceEntries: [{PodUID: "u", ContainerName: "c", AllocResp: $answer}]}}' \
+    --arg answer "$(printf '\x0a\x15\x0a\x0dNPU_MEM_QUOTA\x12\x048192' | base64)" |
+    lab_write /var/lib/kubelet/device-plugins/kubelet_internal_checkpoint
+  given_annotation io.kubernetes.cri.sandbox-uid u
+  given_annotation io.kubernetes.cri.container-name c
+  given_device davinci2
+  given_env NPU_MEM_QUOTA=
+  configure '{"allocation": "kubelet"}'
+  run run_bundle
+  unconfigure
+  assert_failure_with "memory quota is above"
+}
+
 @test "under systemd, each node of a container has its link in /dev/char, a slice's too" {
   local node
   lab mkdir -p /run/systemd/system /dev/char
@@ -146,6 +161,20 @@ runtime_log() { lab cat /var/log/vnpu-runtime/runtime.log; }
   prints_part "total 4096 MiB" run_bundle
   run -0 vnpuctl explain -e ASCEND_VISIBLE_DEVICES=0 -e ASCEND_VNPU_SPECS=auto -e ASCEND_VNPU_MEMORY=40%
   assert_output_has vir10_3c_32g
+}
+
+@test "the shim changes, maps, locks, mounts and runs nothing in an image" {
+  require strace
+  given_env ASCEND_VISIBLE_DEVICES=1 ASCEND_VNPU_MEMORY=1Gi
+  echo /lib/own.so >"$BUNDLE/rootfs/etc/ld.so.preload"
+  use_recording_runtime
+  lab strace -f -y -o "$BUNDLE/trace" vnpu-runtime create --bundle "$BUNDLE" "$CONTAINER"
+  unconfigure
+  vnpuctl gc
+  grep -q "read(.*$BUNDLE/rootfs/etc/ld.so.preload" "$BUNDLE/trace"
+  run grep -vE '^[0-9]+ +(open(at2?)?|close|read|readlinkat|[a-z]*stat[a-z]*)\(|F_DUPFD' < <(grep "$BUNDLE/rootfs" "$BUNDLE/trace")
+  assert_output ''
+  refute grep -E "O_(WRONLY|RDWR|CREAT).*$BUNDLE/rootfs" "$BUNDLE/trace"
 }
 
 @test "a limited container gains exact device rules, no capability, and no writable file of the host's" {

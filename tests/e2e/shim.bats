@@ -211,6 +211,7 @@ assert_refused() { # part...
 @test "a container's text cannot forge a line" {
   given_env $'ASCEND_VISIBLE_DEVICES=0\n{"level":"info"}\e[2J'
   assert_refused '\x0a' '\x1b'
+  prints_part '\x0a{"level":"info"}\x1b' lab tail -n 1 /var/log/vnpu-runtime/runtime.log
 }
 
 @test "a configuration that others can write names no runtime" {

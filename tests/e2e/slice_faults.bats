@@ -26,6 +26,22 @@ gc() { vnpuctl gc >/dev/null || true; }
 
 gc_leaves_nothing() { gc && assert_nothing_held; }
 
+@test "the lease and its directory are synced before the driver is asked for the slice" {
+  require strace
+  lab_detached strace -y -s 200 -e trace=fsync,sendto -o "$BUNDLE/trace" vnpu-runtime create --bundle "$BUNDLE" "$CONTAINER"
+  run sed '/^sendto.*"create\\"/q' "$BUNDLE/trace"
+  assert_output_has '"create\"' '.json>)' "<$STATE/leases>)"
+}
+
+@test "delete frees a slice by itself where the poststop hook does nothing" {
+  start_bundle
+  lab mount --bind /bin/true /usr/local/bin/vnpu-hook
+  run shim delete --force "$CONTAINER"
+  lab umount /usr/local/bin/vnpu-hook
+  assert_success
+  assert_nothing_held
+}
+
 @test "a create that the driver refuses leaves nothing" {
   sim fault dcmi_create_vdevice fail
   run run_bundle

@@ -140,6 +140,8 @@ YAML
   wait_until lab_sh 'systemctl reset-failed; systemctl start vnpu-gc.service; [[ -z $(ls /var/lib/vnpu-runtime/leases) ]]'
   assert_nothing_held
 
+  lab systemctl enable vnpu-gc.service
+  lab test -L /etc/systemd/system/multi-user.target.wants/vnpu-gc.service
   lab systemctl enable --now vnpu-gc.timer vnpu-monitor.service
   prints waiting lab systemctl show --value --property SubState vnpu-gc.timer
   wait_until prints_part '# TYPE vnpu_' lab curl --silent http://127.0.0.1:9394/metrics
