@@ -12,10 +12,11 @@ namespace {
 // The index of the last character of the string or comment that starts at `at`, or `at` if none does.
 std::size_t skip_literal(std::string_view text, std::size_t at) {
   if (text[at] == '"') {
-    for (++at; at < text.size() && text[at] != '"'; ++at) {
-      if (text[at] == '\\') ++at;
-    }
-    return at;
+    // A quote ends the string unless an odd number of backslashes stands before it.
+    do {
+      at = text.find('"', at + 1);
+    } while (at != std::string_view::npos && (at - text.find_last_not_of('\\', at - 1)) % 2 == 0);
+    return std::min(at, text.size());
   }
   if (text.substr(at, 2) == "//") return std::min(text.find_first_of("\r\n", at), text.size());
   if (text.substr(at, 2) == "/*") return std::min(text.find("*/", at + 2), text.size()) + 1;

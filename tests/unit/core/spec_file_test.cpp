@@ -15,6 +15,7 @@ TEST(SpecFiles, MeanTheSameAfterReadingAndWriting) {
       R"({"linux": {"seccomp": {"first": 1}, "seccomp": {"second": 2}}})",
       R"({"linux": {"seccomp": {"first": 1}}, "linux": {}})",
       R"({"linux": ["seccomp", {"a": 1}]})",
+      R"({"": "\\\\", "a": "\\\"}", "linux": {"seccomp": {"": "\\\\\"}\\"}}})",
   };
   for (const std::string& text : texts) {
     Json spec = parse_spec(text, "spec");
