@@ -14,6 +14,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <iterator>
 #include <memory>
 #include <span>
 #include <vector>
@@ -148,20 +149,24 @@ void forget_caller() {
 }
 
 void confine(const Needs& needs) {
-  std::vector<int> capabilities(lease_capabilities.begin(), lease_capabilities.end());
+  std::vector<int> capabilities;
+  const auto keep = [&](std::span<const int> more) {
+    std::ranges::copy(more, std::back_inserter(capabilities));
+  };
+  keep(lease_capabilities);
   SyscallFilter filter;
   filter.allow(lease_calls);
   if (needs.driver_child != 0) {
     filter.allow(driver_calls);
     filter.allow_with_first_argument(SYS_kill, -needs.driver_child);
   }
-  if (needs.blank_ledgers)
-    capabilities.insert(capabilities.end(), id_capabilities.begin(), id_capabilities.end());
-  if (needs.blank_ledgers || needs.live_container) filter.allow(blank_ledger_calls);
+  if (needs.blank_ledgers || needs.live_container) {
+    keep(id_capabilities);
+    filter.allow(blank_ledger_calls);
+  }
   if (needs.live_container) {
     prepare_for_live_container();
-    capabilities.assign(live_capabilities.begin(), live_capabilities.end());
-    capabilities.insert(capabilities.end(), id_capabilities.begin(), id_capabilities.end());
+    keep(live_capabilities);
     filter.allow(live_calls);
   }
   keep_capabilities(capabilities);
