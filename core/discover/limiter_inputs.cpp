@@ -9,6 +9,7 @@
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
 #include "core/base/install.hpp"
+#include "core/base/root_dir.hpp"
 
 namespace vnpu {
 namespace {
@@ -43,15 +44,26 @@ std::string read_limiter(const char* path_inside) {
   return std::move(*bytes);
 }
 
-}  // namespace
-
-LimiterInputs find_limiter_inputs(const Container& container) {
+void check_place_of_our_directory(const Container& container) {
   for (const Mount& mount : container.mounts) {
     if (!is_within(mount.destination, container_layout::folder)) continue;
     throw Error("cannot enforce the limit",
                 fmt::format("the container has a mount of its own at {}", mount.destination),
                 "mount that elsewhere", RefusalKind::bad_request);
   }
+  if (container.rootfs.empty()) return;
+  const UniqueFd found = RootDir(container.rootfs).resolve(container_layout::folder);
+  struct stat status {};
+  if (!found || ::fstat(found.get(), &status) != 0 || S_ISDIR(status.st_mode)) return;
+  throw Error("cannot enforce the limit",
+              fmt::format("the image's {} is not a directory", container_layout::folder),
+              "remove it from the image", RefusalKind::bad_request);
+}
+
+}  // namespace
+
+LimiterInputs find_limiter_inputs(const Container& container) {
+  check_place_of_our_directory(container);
   return {.memory_library = read_limiter(container_layout::memory_library),
           .compute_library = read_limiter(container_layout::compute_library),
           .earlier_preload = find_earlier_preload(container)};

@@ -44,11 +44,12 @@ EarlierPreload read_below(UniqueFd directory, std::string here, const std::strin
   for (const std::string_view name : split(below, "/")) {
     if (!S_ISDIR(status.st_mode))
       throw cannot_preload(fmt::format("the container's {} is not a directory", quote(here)), "make it one");
-    if ((status.st_mode & S_IXOTH) == 0 && here != "/") {
+    // The owner's and the group's bits count too, because they override the others' for those users.
+    if ((status.st_mode & 0111) != 0111 && here != "/") {
       throw cannot_preload(
           fmt::format("the container's {} has mode {:04o}, so not every user's programs could read {}",
                       quote(here), status.st_mode & 07777, preload_file),
-          "let all users enter that directory, with 'chmod o+x'");
+          "let all users enter that directory, with 'chmod a+x'");
     }
     here = clean_path(fmt::format("{}/{}", here, name));
     directory =

@@ -86,9 +86,12 @@ limited_bundle() { # shell-command
 
 @test "a limit is refused where the loader would not find our preload file" {
   limited_bundle true
-  chmod 700 "$ROOTFS/etc"
-  run run_bundle
-  assert_failure_with "'/etc' has mode 0700" "chmod o+x"
+  local mode
+  for mode in 0700 0705 0655; do
+    chmod "$mode" "$ROOTFS/etc"
+    run run_bundle
+    assert_failure_with "'/etc' has mode $mode" "chmod a+x"
+  done
   chmod 755 "$ROOTFS/etc"
   ln -s /dev/null "$ROOTFS/etc/ld.so.preload"
   run run_bundle
@@ -97,6 +100,13 @@ limited_bundle() { # shell-command
   mkdir "$ROOTFS/etc/ld.so.preload"
   run run_bundle
   assert_failure_with "it is not a regular file"
+}
+
+@test "a limit is refused in one line where the image has a file in place of our directory" {
+  limited_bundle true
+  touch "$ROOTFS/.vnpu"
+  run run_bundle
+  assert_failure_with "the image's /.vnpu is not a directory" "remove it from the image"
 }
 
 @test "new processes stay limited when the container tries to replace its preload file" {
