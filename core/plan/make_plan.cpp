@@ -115,7 +115,8 @@ void plan_limits(const Request& request, const std::vector<GrantedDevice>& devic
   const auto* lease = std::get_if<LeaseDirectory>(&mode);
   if (lease == nullptr || !files.limiter)
     throw std::logic_error("a limit needs a lease and the limiter's files");
-  plan_limiter(devices, request.memory_by_scheduler, *files.limiter, lease->path, plan);
+  plan_limiter(devices, request.memory_by_scheduler || request.granted_by_plugin, *files.limiter, lease->path,
+               plan);
 }
 
 // A user namespace inherits these flags for good, and the container would start with a library or nodes that

@@ -1,6 +1,8 @@
 #include "core/plan/make_plan.hpp"
 
+#include "abi/container_layout.hpp"
 #include "apply/cdi/cdi_file.hpp"
+#include "core/plan/limiter.hpp"
 #include "tests/unit/core/support.hpp"
 
 namespace vnpu {
@@ -50,6 +52,16 @@ TEST(MakePlan, ADeviceNodeDependsOnTheContainersNamespacesAndOwnDevices) {
                   : fmt::format("create={} allow={} bind={}", plan.nodes[0].create, plan.nodes[0].allow,
                                 plan.mounts.empty() ? "" : plan.mounts[0].source),
               each.expected);
+  }
+}
+
+TEST(MakePlan, TheLimiterLearnsThatTheDevicePluginSetTheMemory) {
+  for (const bool by_plugin : {false, true}) {
+    const Plan plan =
+        make_plan({}, {.granted_by_plugin = by_plugin}, {existing({.id = 0, .memory_limit = 1 << 30})},
+                  host_with_driver(), lease_directory);
+    EXPECT_EQ(content_of(plan, container_layout::live_limits_file),
+              encode_live_limits({{.device = 0, .memory_bytes = 1 << 30, .set_by_scheduler = by_plugin}}));
   }
 }
 
