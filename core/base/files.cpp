@@ -118,7 +118,7 @@ bool remove_tree(const std::string& path) {
 }
 
 // std::filesystem makes a parsed path of each entry, and every NPU start lists /dev and the leases.
-std::vector<std::string> list_directory(const std::string& path) {
+std::vector<std::string> list_directory(const std::string& path, MarkDirectories mark) {
   const std::unique_ptr<DIR, int (*)(DIR*)> directory(::opendir(path.c_str()), ::closedir);
   if (!directory && (errno == ENOENT || errno == ENOTDIR)) return {};
   if (!directory) throw os_error("list", path);
@@ -126,7 +126,9 @@ std::vector<std::string> list_directory(const std::string& path) {
   errno = 0;
   for (const dirent* entry = nullptr; (entry = ::readdir(directory.get())) != nullptr; errno = 0) {
     const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") names.emplace_back(name);
+    if (name == "." || name == "..") continue;
+    names.emplace_back(name);
+    if (mark == MarkDirectories::with_slash && entry->d_type == DT_DIR) names.back() += '/';
   }
   if (errno != 0) throw os_error("list", path);
   std::ranges::sort(names);

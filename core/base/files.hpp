@@ -35,8 +35,11 @@ void make_directories(const std::string& path, mode_t mode);
 // Removes a file or a folder with its contents, following no link. Returns whether it is gone.
 bool remove_tree(const std::string& path);
 
-// Sorted names in a folder; none if it is absent.
-[[nodiscard]] std::vector<std::string> list_directory(const std::string& path);
+enum class MarkDirectories { no, with_slash };
+
+// Sorted names in a folder; none if it is absent. A mark is left out where the file system gives no types.
+[[nodiscard]] std::vector<std::string> list_directory(const std::string& path,
+                                                      MarkDirectories mark = MarkDirectories::no);
 
 [[nodiscard]] std::optional<struct stat> stat_path(const std::string& path);
 [[nodiscard]] std::optional<std::string> read_link(const std::string& path);

@@ -88,7 +88,7 @@ std::vector<std::string> wanted_patterns(const Request& request, const DeviceNod
     if (name == "base") append(wanted, recipe_additions);
     if (name == "base" && nodes.look_like_a_board()) append(wanted, board_files);
   }
-  const bool unified_bus = nodes.has("uburma") || nodes.has("ummu");
+  const bool unified_bus = nodes.has("uburma/") || nodes.has("ummu/");
   if (request.mount_unified_bus)
     append_list("ub_driver", std::span(unified_bus_files.data(), unified_bus ? unified_bus_files.size() : 0));
   append(wanted, topology_files);
@@ -265,15 +265,17 @@ DriverFiles find_driver_files(const Request& request, const Config& config, cons
 std::string require_driver_folder(const Request& request, const Config& config, const std::string& dev_folder,
                                   PathChecker& paths) {
   std::string folder = find_driver_folder(config.driver_prefix, paths);
+  if (stat_path(folder + "/lib64")) return folder;
   // A board keeps libdcmi.so outside the driver's directory. That does not make a wrong "driver_prefix"
-  // right.
-  if (stat_path(folder + "/lib64") || (config.driver_prefix.empty() && find_dcmi_library(folder, paths)))
+  // right, and a server has a copy in /usr/local/dcmi wherever its driver is.
+  const DeviceNodes nodes = list_device_nodes(dev_folder);
+  if (config.driver_prefix.empty() && nodes.look_like_a_board() && find_dcmi_library(folder, paths))
     return folder;
   // With NODRV the libraries are the user's business, and some boards keep them elsewhere.
-  const DeviceNodes nodes = list_device_nodes(dev_folder);
   if (!nodes.chips.empty() &&
       (!request.mount_driver || nodes.is_310b() || request.mount_lists != std::vector<std::string>{"base"}))
     return folder;
+  if (config.driver_prefix.empty()) check_install_info_names_driver(paths);
   throw Error(
       "cannot attach NPUs", fmt::format("this host has no Ascend driver in {}", folder),
       fmt::format(R"(install it, set "driver_prefix" in {}, or unset {})", config_file, devices_variable));

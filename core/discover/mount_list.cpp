@@ -37,7 +37,9 @@ std::optional<std::vector<std::string>> read_mount_list(const std::string& name,
   const std::string file = fmt::format("{}/{}.list", mount_list_folder, name);
   // The vendor's installer closes the directory to other users, and a rootless container then gets the
   // defaults.
-  if (!paths.check(file)) return std::nullopt;
+  const auto found = paths.check(file);
+  // `docker run -v` leaves a directory where the file is missing.
+  if (!found || S_ISDIR(found->status.st_mode)) return std::nullopt;
   const auto text = paths.read(file, max_list_bytes);
   if (!text) return std::nullopt;
   return parse_mount_list(*text, file);

@@ -18,7 +18,7 @@ constexpr std::array nodes_of_310b{"dvpp_cmdlist", "svm0", "ts_aisle", "upgrade"
                                    "vpc",          "pngd", "venc",     "log_drv",        "acodec",     "ai",
                                    "ao",           "vo",   "hdmi",     "ascend_manager", "user_config"};
 
-constexpr std::array unified_bus_folders{"uburma", "ummu"};
+constexpr std::array unified_bus_folders{"uburma/", "ummu/"};
 
 std::optional<HostNode> find_node(const std::string& dev_folder, const std::string& name,
                                   const std::string& name_inside) {
@@ -75,7 +75,7 @@ std::vector<HostNode> find_control_nodes(const std::string& dev_folder, const De
   for (const char* folder : unified_bus_folders) {
     if (!present.has(folder)) continue;
     for (const std::string& name : list_directory(fmt::format("{}/{}", dev_folder, folder)))
-      add(fmt::format("{}/{}", folder, name));
+      add(folder + name);
   }
   return nodes;
 }

@@ -36,7 +36,8 @@ std::vector<int> DeviceNodes::slices_of(int chip) const {
 bool DeviceNodes::is_310b() const { return has("davinci_manager_docker") || has("svm0") || has("ts_aisle"); }
 
 DeviceNodes list_device_nodes(const std::string& folder) {
-  DeviceNodes nodes{.names = list_directory(folder)};
+  // `docker run -v` of a missing node leaves a directory of that name, which must not pass for the node.
+  DeviceNodes nodes{.names = list_directory(folder, MarkDirectories::with_slash)};
   for (const std::string& name : nodes.names) {
     const auto id = id_in_name(name);
     if (id && name == node_name(*id)) (is_slice_id(*id) ? nodes.slices : nodes.chips).push_back(*id);

@@ -14,7 +14,7 @@ namespace vnpu {
 
 // The driver's nodes in /dev. Listing them tells which chips and slices exist without a driver call.
 struct DeviceNodes {
-  std::vector<std::string> names;  // Everything in /dev, sorted.
+  std::vector<std::string> names;  // Everything in /dev, sorted. A directory's name ends in a slash.
   std::vector<int> chips;
   std::vector<int> slices;
 

@@ -10,17 +10,25 @@ namespace {
 
 // The file is meant for a shell to read, so its values may be quoted.
 std::string install_prefix_in(std::string_view info) {
-  std::string_view value;
-  for (std::string_view line : content_lines(info)) {
-    if (line.starts_with("export ")) line.remove_prefix(std::string_view("export ").size());
+  std::string value;
+  for (const std::string_view line : content_lines(info)) {
     const std::size_t equals = line.find('=');
-    if (equals != std::string_view::npos &&
-        lower(trim(line.substr(0, equals))) == "driver_install_path_param")
-      value = trim(line.substr(equals + 1));
+    if (equals == std::string_view::npos) continue;
+    const std::string key = lower(line.substr(0, equals));
+    const auto words = split(key, " \t");
+    if (!words.empty() && words.back() == "driver_install_path_param")
+      value = to_half_width(trim(line.substr(equals + 1)));
   }
   if (value.starts_with('"') || value.starts_with('\''))
     return std::string(trim(value.substr(1, value.find(value[0], 1) - 1)));
-  return std::string(trim(value.substr(0, value.find(" #"))));
+  return std::string(trim(value.substr(0, value.find(';'))));
+}
+
+std::optional<std::string> read_install_info(PathChecker& paths) {
+  // `docker run -v` leaves a directory where the file is missing.
+  const auto status = stat_path(install_info_file);
+  if (!status || S_ISDIR(status->st_mode)) return std::nullopt;
+  return paths.read(install_info_file, 64 << 10);
 }
 
 void require_safe(const std::optional<CheckedPath>& found, const std::string& path) {
@@ -46,11 +54,20 @@ void check_library_directories(const std::string& driver_folder, PathChecker& pa
 
 std::string find_driver_folder(const std::string& configured_prefix, PathChecker& paths) {
   if (!configured_prefix.empty()) return clean_path(configured_prefix + "/driver");
-  // `docker run -v` leaves a directory where the file is missing.
-  const auto status = stat_path(install_info_file);
-  if (status && S_ISDIR(status->st_mode)) return standard_driver_folder;
-  const std::string prefix = install_prefix_in(paths.read(install_info_file, 64 << 10).value_or(""));
+  const std::string prefix = install_prefix_in(read_install_info(paths).value_or(""));
   return prefix.starts_with('/') ? clean_path(prefix + "/driver") : standard_driver_folder;
+}
+
+void check_install_info_names_driver(PathChecker& paths) {
+  const auto info = read_install_info(paths);
+  if (!info) return;
+  require_plain_text(*info, install_info_file);
+  const std::string prefix = install_prefix_in(*info);
+  if (prefix.starts_with('/') || !contains(lower(*info), "driver_install_path_param")) return;
+  throw Error(
+      fmt::format("cannot find the driver through {}", install_info_file),
+      fmt::format("its last Driver_Install_Path_Param is {}, which is no absolute path", quote(prefix)),
+      "write the directory that holds 'driver' there, such as /usr/local/Ascend");
 }
 
 uid_t find_driver_user() {

@@ -15,6 +15,9 @@ inline constexpr const char* install_info_file = "/etc/ascend_install.info";
 // such as the Atlas 200I keep their libraries in /usr/lib64.
 [[nodiscard]] std::string find_driver_folder(const std::string& configured_prefix, PathChecker& paths);
 
+// Where no driver was found, this throws if a mistake in ascend_install.info is the cause.
+void check_install_info_names_driver(PathChecker& paths);
+
 // The user that the driver was installed for, usually HwHiAiUser. It owns the driver's device nodes.
 [[nodiscard]] uid_t find_driver_user();
 

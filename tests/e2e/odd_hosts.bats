@@ -42,10 +42,35 @@ binds() { spec '[.mounts[] | select(.type == "bind").destination] | join(" ")'; 
   local text
   sim_up 910B3 2 --prefix /opt/Ascend
   for text in 'Driver_Install_Path_Param="/opt/Ascend"\r\n' "\xef\xbb\xbf Driver_Install_Path_Param = '/opt/Ascend/' \n\n" \
-    'export driver_install_path_param=/opt/Ascend # moved'; do
+    'export driver_install_path_param=/opt/Ascend # moved' 'export\tDriver_Install_Path_Param=/opt/Ascend;' \
+    'Driver_Install_Path_Param=\xe2\x80\x9c/opt/Ascend\xe2\x80\x9d'; do
     printf '%b' "$text" | lab_write /etc/ascend_install.info
     run_bundle
   done
+}
+
+@test "an ascend_install.info that does not lead to the driver is named, and no container starts without it" {
+  sim_up 910B3 2 --prefix /opt/Ascend
+  printf 'Driver_Install_Path_Param=%s\n' /opt/Ascend '' | lab_write /etc/ascend_install.info
+  run run_bundle
+  assert_failure_with "/etc/ascend_install.info" "its last Driver_Install_Path_Param is ''"
+  iconv -t UTF-16 <<<Driver_Install_Path_Param=/opt/Ascend | lab_write /etc/ascend_install.info
+  run run_bundle
+  assert_failure_with "/etc/ascend_install.info" UTF-16
+  lab_write /etc/ascend_install.info <<<UserName=HwHiAiUser
+  run run_bundle
+  assert_failure_with "no Ascend driver in /usr/local/Ascend/driver" driver_prefix
+}
+
+@test "directories that docker -v left in place of device nodes or a mount list stop nothing" {
+  local left=(/dev/{davinci5,vdavinci100,davinci_manager_docker,svm0} /etc/ascend-docker-runtime.d/base.list)
+  edit_spec '.process.args = ["npu-demo", "count"]'
+  given_env ASCEND_VISIBLE_DEVICES=all
+  lab mkdir -p "${left[@]}"
+  run run_bundle
+  lab rmdir "${left[@]}"
+  assert_success
+  assert_output_has 2
 }
 
 @test "a board starts although the driver's user owns the driver's directories" {
