@@ -49,6 +49,8 @@ class SliceMaker {
     std::chrono::milliseconds limit{};
     try {
       retry_until(limit, [&] {
+        // The refusal of an earlier try says nothing about this one, which may get no answer.
+        refusal.reset();
         refusal = try_create(made);
         if (!refusal) return true;
         // Another tool may have taken the id between our look and our call.

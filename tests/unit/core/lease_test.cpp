@@ -143,6 +143,18 @@ TEST_F(Leases, AnUnansweredCreateKeepsItsIdUntilItLands) {
   EXPECT_EQ(store.list().leases.size(), 1);
 }
 
+TEST_F(Leases, ACreateThatIsRefusedAndThenUnansweredKeepsItsRecord) {
+  host.retry_for = std::chrono::seconds(60);
+  driver.next_fault = FakeDriver::Fault::refuses;
+  driver.before_create = [&](int) {
+    driver.before_create = [&](int) { driver.next_fault = FakeDriver::Fault::silent_after; };
+  };
+  EXPECT_EQ(start_slice("0"), "");
+  EXPECT_THAT(driver.existing, ElementsAre(100));
+  collect();
+  EXPECT_THAT(driver.existing, IsEmpty());
+}
+
 TEST_F(Leases, APreviewChangesNothing) {
   EXPECT_THAT(previewed({{devices_variable, "auto"}, {template_variable, "auto"}}), HasSubstr("slice 100"));
   EXPECT_THAT(driver.existing, IsEmpty());
