@@ -113,7 +113,7 @@ Tenancy sort_by_holder(LeaseListing listing, const std::string& dev_folder) {
   }
   // Damage is no proof that a container has ended. Where the id names a chip, that chip stays taken.
   for (const DamagedLease& damaged : listing.damaged) {
-    if (const std::optional<int> chip = chip_in_lease_id(damaged.id))
+    if (const std::optional<int> chip = chip_in_lease_id(damaged.id); chip && !damaged.has_ended)
       tenancy.live.push_back(
           {.id = damaged.id, .devices = {{.id = *chip}}, .container = "with a damaged lease"});
   }

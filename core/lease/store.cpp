@@ -104,7 +104,11 @@ void LeaseStore::read_into(const std::string& id, LeaseListing& listing) const {
   if (decodes(lease_file(id), [](const std::string& path) { return read_file(path, max_lease_bytes); }))
     return;
   if (!(damaged && damaged->newer_format) && decodes(spare_link(id), read_link)) return;
-  if (damaged) listing.damaged.push_back(*damaged);
+  if (!damaged) return;
+  // The first release wrote no such link, so without one nothing is proved.
+  const std::optional<std::string> noted_boot = read_link(boot_link());
+  damaged->has_ended = !damaged->newer_format && noted_boot && noted_boot != current_boot_id();
+  listing.damaged.push_back(*damaged);
 }
 
 LeaseListing LeaseStore::list() const {
@@ -207,20 +211,18 @@ void LeaseStore::remove(const std::string& id) const {
 }
 
 void LeaseStore::note_boot() const {
-  const std::string link = folder_ + "/boot";
-  const std::optional<std::string> noted = read_link(link);
+  const std::optional<std::string> noted = read_link(boot_link());
   if (noted == current_boot_id()) return;
-  // The first release wrote no such link, so without one nothing is proved.
   if (noted) {
     for (const DamagedLease& lease : list().damaged) {
-      if (!lease.newer_format) remove(lease.id);
+      if (lease.has_ended) remove(lease.id);
     }
     const std::vector<std::string> known = ids();
     for (const std::string& id : list_directory(folder_ + "/containers")) {
       if (!std::ranges::binary_search(known, id)) remove_tree(container_folder(id));
     }
   }
-  replace_link(link, current_boot_id());
+  replace_link(boot_link(), current_boot_id());
 }
 
 void LeaseStore::sweep_debris() const {

@@ -19,6 +19,7 @@ struct DamagedLease {
   std::string id;
   std::string problem;
   bool newer_format = false;
+  bool has_ended = false;  // The host has restarted since it was written.
 };
 
 struct LeaseListing {
@@ -78,6 +79,7 @@ class LeaseStore {
   [[nodiscard]] UniqueFd take_lock(const std::string& name, std::chrono::seconds wait) const;
   [[nodiscard]] std::vector<std::string> ids() const;
   [[nodiscard]] std::string spare_link(const std::string& id) const;
+  [[nodiscard]] std::string boot_link() const { return folder_ + "/boot"; }
   void read_into(const std::string& id, LeaseListing& listing) const;
   void write_spare(Lease lease, std::string text) const;
 

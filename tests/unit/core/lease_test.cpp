@@ -240,7 +240,8 @@ TEST_F(Leases, ADamagedLeaseKeepsItsChipUntilTheNextBoot) {
   EXPECT_EQ(started({{devices_variable, "auto"}}), "chip 1");
   remove_tree(folder / "state/boot");
   folder.link("state/boot", "an earlier boot");
-  collect();
+  EXPECT_EQ(previewed({{devices_variable, "auto"}}), "chip 0");
+  EXPECT_EQ(started({{devices_variable, "auto"}}), "chip 0") << "no gc has run since the boot";
   EXPECT_THAT(store.list().damaged, IsEmpty());
 }
 
