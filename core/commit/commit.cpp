@@ -89,7 +89,9 @@ LockedDecision decide_under_lock(const HostHandles& host, const Request& request
     UniqueFd lock = host.store.lock();
     refresh_tenancy(host, snapshot, leases_in_question(request, requester));
     if (snapshot.tenancy.summaries_lack_some) write_lease_summaries(host.store, snapshot.tenancy.live);
-    for (const Lease& lease : std::exchange(snapshot.tenancy.ended, {})) end_lease(host.store, lease, lock);
+    // An ended lease holds nothing, so one whose files cannot be removed must not fail every start.
+    for (const Lease& lease : std::exchange(snapshot.tenancy.ended, {}))
+      try_to_end_lease(host.store, lease, lock);
     Verdict verdict = decide(request, requester, snapshot);
     if (auto* decision = std::get_if<Decision>(&verdict)) return {std::move(*decision), std::move(lock)};
     if (const auto* refusal = std::get_if<Refusal>(&verdict)) throw Error(*refusal);

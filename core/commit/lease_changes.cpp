@@ -47,4 +47,15 @@ void end_lease(const LeaseStore& store, const Lease& lease, const UniqueFd& /*lo
   }
 }
 
+std::optional<std::string> try_to_end_lease(const LeaseStore& store, const Lease& lease,
+                                            const UniqueFd& lock) {
+  try {
+    end_lease(store, lease, lock);
+    return std::nullopt;
+  } catch (const Error& error) {
+    log(LogLevel::warning, lease.container, error.what());
+    return error.what();
+  }
+}
+
 }  // namespace vnpu

@@ -15,4 +15,8 @@ void change_lease_limits(const LeaseStore& store, const Lease& before, const Lea
 // The lease's holder is gone, and so is its slice.
 void end_lease(const LeaseStore& store, const Lease& lease, const UniqueFd& lock);
 
+// The same for a caller with other work to do. It logs and returns the reason if the lease has to stay.
+std::optional<std::string> try_to_end_lease(const LeaseStore& store, const Lease& lease,
+                                            const UniqueFd& lock);
+
 }  // namespace vnpu

@@ -190,8 +190,8 @@ std::vector<Reclaimed> reclaim_all(const HostHandles& host, BusySlices busy) {
     host.store.note_boot();
     tenancy = sort_by_holder(host.store.list(), host.dev_folder);
     for (const Lease& lease : tenancy.ended) {
-      end_lease(host.store, lease, lock);
-      results.push_back({lease});
+      const std::optional<std::string> failure = try_to_end_lease(host.store, lease, lock);
+      results.push_back({lease, failure ? Reclaimed::failed : Reclaimed::removed, failure.value_or("")});
     }
   }
   // A slice that hung the driver before may do so again, and must not keep the others waiting.

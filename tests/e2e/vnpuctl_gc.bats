@@ -26,6 +26,29 @@ setup_file() { lab_up; }
   prints 0 lease_count
 }
 
+@test "an ended lease whose files cannot be removed stops neither a start nor the rest of gc" {
+  sim_up 910B3 2
+  leave_slice_behind 0
+  new_bundle sleep inf
+  given_env ASCEND_VISIBLE_DEVICES=1 ASCEND_VNPU_MEMORY=1Gi
+  start_bundle
+  local busy
+  busy=/var/lib/vnpu-runtime/containers/$(leases 'select(.slice | not).id')/busy
+  lab_sh 'mkdir "$1" && mount -t tmpfs none "$1"' "$busy"
+  lab runc kill "$CONTAINER" KILL
+  wait_until prints ended view ".containers[] | select(.container == \"$CONTAINER\").state" status
+
+  new_bundle list-npus
+  given_env ASCEND_VISIBLE_DEVICES=1
+  prints 1 run_bundle
+  run -1 vnpuctl gc
+  assert_output_has 'Could not free chip 1 with 1 GiB'
+  prints '' slices
+  lab umount "$busy"
+  vnpuctl gc
+  assert_nothing_held
+}
+
 @test "list tells card, chip and physical id apart, and serves any user who may open the nodes" {
   sim_up 300I-Duo 2 --card-ids 4 --install-for-all
   run -0 as_user vnpuctl list --json
