@@ -123,6 +123,16 @@ Objection check_sharing_slots(const ChipUse& use, const GrantedDevice& device) {
       "end one of them, or use another chip or auto"};
 }
 
+// The device plugin grants a whole chip to one container. Another can take it before that container starts.
+std::optional<Refusal> check_granted_chip(const DecisionInputs& in, const ChipUse& use) {
+  if (!in.request.granted_by_plugin || in.request.limits_memory() || in.only_sees_chips() ||
+      use.tenants.empty())
+    return std::nullopt;
+  return Refusal{RefusalKind::no_room, fmt::format("cannot attach chip {}", use.chip),
+                 fmt::format("the device plugin granted it whole, and {} it", holders_hold(use.tenants)),
+                 "stop that container, or create the pod again"};
+}
+
 // Privileged containers claim nothing from the driver, so they neither need share mode nor force it on
 // others.
 Objection check_share_mode(const DecisionInputs& in, const ChipUse& use, Decision& offer) {
@@ -175,6 +185,7 @@ Verdict offer_chip(const DecisionInputs& in, int chip) {
   GrantedDevice device = device_in_pool(in, chip);
   Decision offer;
   if (auto refusal = check_pool_exclusive(in, use)) return *refusal;
+  if (auto refusal = check_granted_chip(in, use)) return *refusal;
   Objection objection = check_compute(in, use);
   if (!objection) objection = check_sharing_slots(use, device);
   if (!objection && is_new && !in.only_sees_chips()) objection = check_slices(in, use, offer);

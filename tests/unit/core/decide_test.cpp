@@ -372,6 +372,18 @@ TEST(Cordons, KeepNewContainersAwayAndHarmNoOther) {
   expect_verdicts(host, {{"D=granted:1", "not_allowed"}});
 }
 
+TEST(Decide, RefusesAGrantedWholeChipThatAnotherContainerHasTaken) {
+  Snapshot host = eight_chip_host();
+  add_tenant(host, "a", {.id = 0, .memory_limit = gib});
+  add_tenant(host, "b", {.id = 1});
+  expect_verdicts(host,
+                  {{"D=granted:1,2", "no_room", "container b holds it"},
+                   {"D=granted:0 W=200", "no_room", "container a holds it"},
+                   {"D=granted:0 M=8Gi", "chip 0 with 8 GiB."},
+                   {"D=1", "chip 1."}},
+                  {.pod = Pod()});
+}
+
 TEST(Decide, GivesARestartedContainerItsChipsBackWhenTheyAreFree) {
   Snapshot host = eight_chip_host();
   expect_verdicts(host,
