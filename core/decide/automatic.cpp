@@ -6,6 +6,7 @@
 #include "core/base/text.hpp"
 #include "core/decide/admission.hpp"
 #include "core/decide/leftovers.hpp"
+#include "core/decide/named_devices.hpp"
 #include "core/decide/placement.hpp"
 #include "core/decide/pool_rules.hpp"
 #include "core/decide/slice_offer.hpp"
@@ -187,6 +188,8 @@ std::vector<int> open_chips(const DecisionInputs& in, std::vector<int> chips) {
 }
 
 Refusal nowhere_to_look(const DecisionInputs& in) {
+  if (const std::vector<int> missing = open_chips(in, in.snapshot.missing_chips); !missing.empty())
+    return chip_is_missing(missing.front());
   const Config& config = in.snapshot.config;
   if (config.pools.empty() || !in.request.pool.empty())
     return outside_allowed_devices("cannot choose a chip", config);

@@ -27,10 +27,7 @@ Verdict absent_device(const Snapshot& snapshot, int id) {
   if (std::ranges::count(snapshot.missing_chips, chip_of(id)) != 0) {
     if (snapshot.missing_chips_may_come)
       return Question{.topic = Question::late_chips, .chips = {chip_of(id)}};
-    return Refusal{
-        RefusalKind::host_fault, fmt::format("cannot attach chip {}", chip_of(id)),
-        fmt::format("this host has had it, but the driver has not made /dev/{}", node_name(chip_of(id))),
-        R"(check 'npu-smi info' on the host, or raise "device_wait_seconds" if it comes late)"};
+    return chip_is_missing(chip_of(id));
   }
   if (is_slice_id(id)) {
     return Refusal{
@@ -47,8 +44,9 @@ Verdict absent_device(const Snapshot& snapshot, int id) {
 
 Found all_chips(const DecisionInputs& in) {
   const Snapshot& snapshot = in.snapshot;
+  const Pool* pool = snapshot.config.pool_named(in.request.pool);
+  if (auto refusal = pool == nullptr ? std::nullopt : check_pool_chips(*pool, snapshot)) return *refusal;
   const auto wanted_of = [&](std::vector<int> chips) {
-    const Pool* pool = snapshot.config.pool_named(in.request.pool);
     std::erase_if(chips, [&](int chip) {
       return !snapshot.config.allows(chip) || (pool != nullptr && !pool->has(chip));
     });
@@ -57,6 +55,7 @@ Found all_chips(const DecisionInputs& in) {
   NamedDevices named{.ids = wanted_of(snapshot.nodes.chips)};
   if (const std::vector<int> missing = wanted_of(snapshot.missing_chips); !missing.empty()) {
     if (snapshot.missing_chips_may_come) return Question{.topic = Question::late_chips, .chips = missing};
+    if (named.ids.empty()) return chip_is_missing(missing.front());
     named.warnings.push_back(
         fmt::format("'all' leaves out chip {}, which this host has had and which has no device node now; run "
                     "'vnpuctl doctor'",
@@ -99,6 +98,12 @@ Found listed_devices(const DecisionInputs& in) {
 }
 
 }  // namespace
+
+Refusal chip_is_missing(int chip) {
+  return {RefusalKind::host_fault, fmt::format("cannot attach chip {}", chip),
+          fmt::format("this host has had it, but the driver has not made /dev/{}", node_name(chip)),
+          R"(check 'npu-smi info' on the host, or raise "device_wait_seconds" if it comes late)"};
+}
 
 std::variant<NamedDevices, Verdict> find_named_devices(const DecisionInputs& in) {
   return in.request.devices.kind == DeviceSelection::all ? all_chips(in) : listed_devices(in);

@@ -12,4 +12,7 @@ struct NamedDevices {
 // The devices that a request names by number, by die id or as `all`, or else a refusal or a question.
 [[nodiscard]] std::variant<NamedDevices, Verdict> find_named_devices(const DecisionInputs& in);
 
+// The refusal for a chip that this host has had, and that has no device node now.
+[[nodiscard]] Refusal chip_is_missing(int chip);
+
 }  // namespace vnpu

@@ -7,13 +7,6 @@
 namespace vnpu {
 namespace {
 
-std::string list_templates(const ChipModel& model) {
-  std::vector<std::string> names;
-  for (const SliceTemplate& shape : model.templates)
-    names.push_back(fmt::format("{} ({})", shape.name, format_bytes(shape.memory_bytes)));
-  return join(names);
-}
-
 SliceChoices those_that_hold(const Request& request, const Chip& chip, const ChipModel& model) {
   const std::uint64_t bytes = request.memory_on(chip.memory_bytes);
   std::vector<SliceChoice> choices;
@@ -32,6 +25,13 @@ SliceChoices those_that_hold(const Request& request, const Chip& chip, const Chi
 }
 
 }  // namespace
+
+std::string list_templates(const ChipModel& model) {
+  std::vector<std::string> names;
+  for (const SliceTemplate& shape : model.templates)
+    names.push_back(fmt::format("{} ({})", shape.name, format_bytes(shape.memory_bytes)));
+  return join(names);
+}
 
 std::uint64_t size_on_chip(const SliceTemplate& shape, const Chip& chip, const ChipModel& model) {
   const bool doubled = model.memory_bytes != 0 && chip.memory_bytes > model.memory_bytes * 3 / 2;

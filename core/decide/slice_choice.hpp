@@ -27,6 +27,9 @@ using SliceChoices = std::variant<std::vector<SliceChoice>, Refusal>;
                                                           const std::string& template_name,
                                                           std::uint64_t slice_bytes);
 
+// "vir05_1c_16g (16 GiB), vir10_3c_32g (32 GiB)".
+[[nodiscard]] std::string list_templates(const ChipModel& model);
+
 // The size that a template is sold as on this chip. The 310P also comes with twice the memory.
 [[nodiscard]] std::uint64_t size_on_chip(const SliceTemplate& shape, const Chip& chip,
                                          const ChipModel& model);

@@ -133,6 +133,13 @@ Verdict place_slice(const DecisionInputs& in, const ChipUse& use, const ChipMode
   return no_slice(use, facts, choices, has_id);
 }
 
+Refusal unknown_pool_template(const Pool& pool, const Chip& chip, const ChipModel& model) {
+  return {RefusalKind::host_fault, "cannot use the pool " + quote(pool.name),
+          fmt::format("it names the template {}, and a {} has {}", pool.slice_template.value_or(""),
+                      chip.name, list_templates(model)),
+          fmt::format(R"(correct "pools.{}.template" in {})", pool.name, config_file)};
+}
+
 Refusal slice_is_gone(int id, std::string cause) {
   return {RefusalKind::bad_request, fmt::format("cannot attach slice {}", id), std::move(cause),
           "see the slices with 'vnpuctl list'"};
@@ -163,6 +170,8 @@ Verdict offer_new_slice(const DecisionInputs& in, int chip) {
   auto& choices = std::get<std::vector<SliceChoice>>(chosen);
   const std::string smallest = choices.front().shape.name;
   std::erase_if(choices, [&](const SliceChoice& choice) { return only && choice.shape.name != *only; });
+  if (pool != nullptr && only && model != nullptr && model->find(*only) == nullptr)
+    return in.refuse_on_fact(chip, unknown_pool_template(*pool, described, *model));
   if (choices.empty()) return check_pool_template(in, chip, smallest).value_or(Refusal());
 
   const ChipUse use = use_of(chip, in.snapshot);

@@ -332,6 +332,23 @@ TEST(Pools, AChipThatTheHostNeverHadIsAMistakeInThatPoolAlone) {
                          {"D=1", "chip 1."}});
 }
 
+TEST(Pools, APoolWithoutAnyOfItsChipsSaysWhichIsMissing) {
+  Snapshot host = eight_chip_host(pool_layout);
+  host.nodes.chips = {4, 5, 6, 7};
+  host.missing_chips = {0, 1, 2};
+  expect_verdicts(host, {{"D=auto M=1Gi P=prod", "host_fault", "has not made /dev/davinci0"},
+                         {"D=all M=1Gi P=prod", "host_fault", "has not made /dev/davinci0"},
+                         {"D=auto M=1Gi", "host_fault", "has not made /dev/davinci1"},
+                         {"D=all P=small", "host_fault", "it names chip 3"}});
+}
+
+TEST(Pools, ATemplateThatTheChipLacksIsAMistakeInThePool) {
+  const Snapshot host =
+      eight_chip_host(R"({"pools": {"a": {"chips": "all", "mode": "sliced", "template": "vir02"}}})");
+  expect_verdicts(host, {{"D=auto T=auto", "host_fault", "pools.a.template"},
+                         {"D=1 T=auto", "host_fault", "a 910B3 has vir05_1c_16g"}});
+}
+
 TEST(Pools, MistakesInTheLayoutAreNamed) {
   const std::vector<std::pair<const char*, const char*>> rows{
       {R"("a": {"chips": "0-2", "mode": "shared"}, "b": {"chips": 2, "mode": "sliced"})",
