@@ -10,6 +10,8 @@ namespace {
 // kubelet writes its checkpoint before it admits the next container. A slower disk therefore only makes the
 // offer wrong for a moment, and never gives the same memory to two pods.
 constexpr std::chrono::seconds checkpoint_delay(3);
+// A container that runs on for longer without a grant is not stopping, and its room must not be offered.
+constexpr std::chrono::seconds time_to_stop(60);
 
 }  // namespace
 
@@ -22,14 +24,14 @@ void GrantBook::read_checkpoint(Grants recorded, const std::vector<Lease>& live_
   std::erase_if(added_, [&](const Recent& added) {
     return std::ranges::any_of(recorded_, [&](const Grant& grant) {
       return grant.resource == added.grant.resource && grant.ids == added.grant.ids &&
-             grant.chips == added.grant.chips && std::ranges::count(with_known_containers_, grant) == 0;
+             grant.chips == added.grant.chips && std::ranges::count(known_, grant, &Recent::grant) == 0;
     });
   });
-  std::erase_if(with_known_containers_, [&](const Grant& grant) {
-    return std::ranges::count(recorded_, grant) != 0 ||
-           std::ranges::none_of(live_leases, [&](const Lease& lease) { return covers(grant, lease); });
+  std::erase_if(known_, [&](const Recent& known) {
+    return now - known.when > time_to_stop || std::ranges::count(recorded_, known.grant) != 0 ||
+           std::ranges::none_of(live_leases, [&](const Lease& lease) { return covers(known.grant, lease); });
   });
-  with_known_containers_.insert(with_known_containers_.end(), recorded_.begin(), recorded_.end());
+  for (const Grant& grant : recorded_) known_.push_back({grant, now});
 }
 
 void GrantBook::add(Grant grant, Time now) { added_.push_back({std::move(grant), now}); }
@@ -45,6 +47,12 @@ Grants GrantBook::held() const {
   Grants grants = recorded_;
   for (const Recent& released : released_) std::erase(grants, released.grant);
   for (const Recent& added : added_) grants.push_back(added.grant);
+  return grants;
+}
+
+Grants GrantBook::with_known_containers() const {
+  Grants grants(known_.size());
+  std::ranges::transform(known_, grants.begin(), &Recent::grant);
   return grants;
 }
 

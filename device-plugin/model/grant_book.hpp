@@ -25,7 +25,7 @@ class GrantBook {
   [[nodiscard]] Grants held() const;
 
   // These also include the grants of ended pods whose containers are still stopping.
-  [[nodiscard]] const Grants& with_known_containers() const { return with_known_containers_; }
+  [[nodiscard]] Grants with_known_containers() const;
 
   // The pods of which kubelet lists no holding. They have ended, unless only an init container has a grant or
   // kubelet is still starting.
@@ -38,7 +38,7 @@ class GrantBook {
   };
 
   Grants recorded_;
-  Grants with_known_containers_;
+  std::vector<Recent> known_;  // Each has the time at which it was last seen in the checkpoint.
   std::vector<Recent> added_;
   std::vector<Recent> released_;
 };

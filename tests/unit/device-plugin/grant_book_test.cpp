@@ -48,6 +48,17 @@ TEST(GrantBook, KnowsAnEndedPodsContainerUntilItHasStopped) {
   EXPECT_THAT(book.with_known_containers(), IsEmpty());
 }
 
+TEST(GrantBook, CountsAContainerThatRunsOnWithoutItsGrantLikeAnyOther) {
+  GrantBook book;
+  const std::vector<Lease> leases{lease_of_pod("pod", {.id = 0, .memory_limit = 2 * gib})};
+  book.read_checkpoint({recorded}, leases, at_second(0));
+  book.read_checkpoint({recorded}, leases, at_second(1000));
+  book.read_checkpoint({}, leases, at_second(1030));
+  EXPECT_THAT(book.with_known_containers(), ElementsAre(recorded));
+  book.read_checkpoint({}, leases, at_second(1070));
+  EXPECT_THAT(book.with_known_containers(), IsEmpty());
+}
+
 TEST(GrantBook, SuspectsOnlyPodsOfWhichNoContainerIsListed) {
   GrantBook book;
   const Grant init{shares, {"gib-0", "gib-1", "gib-2"}, {0}, "pod", "warm-up"};
