@@ -90,9 +90,8 @@ NodeOffers offers_of(const Node& node) {
       result.offers[grant.resource] = only_held(held_ids(node.held, grant.resource));
   }
   for (const Pool& pool : node.host.config.pools) {
-    if (pool.mode == PoolMode::sliced && !pool.slice_template)
-      result.notes.insert(
-          fmt::format(R"(the pool {} is not offered, because it has no "template")", quote(pool.name)));
+    if (const auto cause = why_not_offered(pool))
+      result.notes.insert(fmt::format("the pool {} is not offered, because {}", quote(pool.name), *cause));
   }
   return result;
 }

@@ -12,12 +12,11 @@ namespace {
 
 constexpr std::string_view chip_word = "chip";
 
-std::optional<Resource> resource_of_pool(const Pool& pool) {
+Resource resource_of_pool(const Pool& pool) {
   Resource resource{.mode = pool.mode, .slice_template = pool.slice_template.value_or("")};
   std::string unit = resource.slice_template;
   if (pool.mode == PoolMode::exclusive) unit = chip_word;
   if (pool.mode == PoolMode::shared) unit = "memory-gib";
-  if (unit.empty()) return std::nullopt;
   if (!pool.open_to_auto) resource.pool = pool.name;
   resource.name = fmt::format("{}{}{}", resource_prefix, pool.open_to_auto ? "" : pool.name + ".", unit);
   return resource;
@@ -25,14 +24,27 @@ std::optional<Resource> resource_of_pool(const Pool& pool) {
 
 }  // namespace
 
+// The plugin looks for ended pods only once kubelet has accepted every resource, so no name may be a bad one.
+std::optional<std::string> why_not_offered(const Pool& pool) {
+  if (pool.mode == PoolMode::sliced && !pool.slice_template) return R"(it has no "template")";
+  constexpr std::size_t longest_name = 63;
+  const std::string name = resource_of_pool(pool).name.substr(resource_prefix.size());
+  const auto is_sign = [](char c) { return c == '-' || c == '_' || c == '.'; };
+  if (name.size() <= longest_name && !is_sign(name.front()) && !is_sign(name.back())) return std::nullopt;
+  return fmt::format(
+      "Kubernetes would refuse the name {}, which needs at most {} characters and a letter or digit at each "
+      "end",
+      name, longest_name);
+}
+
 std::vector<Resource> resources_of(const Config& config, const std::vector<int>& chips) {
   const Pool no_pool;
   std::map<std::string, Resource> by_name;
   for (const int chip : chips) {
     const Pool* pool = config.pool_of(chip);
-    const std::optional<Resource> resource = resource_of_pool(pool != nullptr ? *pool : no_pool);
-    if (resource && config.allows(chip))
-      by_name.try_emplace(resource->name, *resource).first->second.chips.push_back(chip);
+    if (!config.allows(chip) || (pool != nullptr && why_not_offered(*pool))) continue;
+    const Resource resource = resource_of_pool(pool != nullptr ? *pool : no_pool);
+    by_name.try_emplace(resource.name, resource).first->second.chips.push_back(chip);
   }
   std::vector<Resource> resources;
   resources.reserve(by_name.size());

@@ -22,8 +22,11 @@ struct Resource {
   bool operator==(const Resource&) const = default;
 };
 
+// Why the pool has no resource, or nothing if it has one.
+[[nodiscard]] std::optional<std::string> why_not_offered(const Pool& pool);
+
 // The resources of a host with these chips, by name. Pools that are open to `auto` share one resource for
-// each mode and template, and any other pool has its own. A sliced pool without a template has none.
+// each mode and template, and any other pool has its own.
 [[nodiscard]] std::vector<Resource> resources_of(const Config& config, const std::vector<int>& chips);
 
 // A device's id is "chip3", "chip3-slice0" or "gib-17". An id of memory names no chip. It is only a unit to

@@ -28,6 +28,15 @@ TEST(PluginResources, FollowThePools) {
   EXPECT_THAT(result.notes, ElementsAre(HasSubstr("the pool 'any' is not offered")));
 }
 
+TEST(PluginResources, HaveOnlyNamesThatKubernetesTakes) {
+  for (const std::string& name : {std::string("_prod"), std::string(53, 'a')}) {
+    const NodeOffers result = offers_of(
+        node_with(2, R"({"pools": {")" + name + R"(": {"chips": 0, "mode": "shared", "auto": false}}})"));
+    EXPECT_THAT(result.offers, ElementsAre(Key(whole_chips)));
+    EXPECT_THAT(result.notes, ElementsAre(HasSubstr("Kubernetes would refuse the name " + name)));
+  }
+}
+
 TEST(PluginShares, OfferTheLargestThatFitsOneChip) {
   const struct {
     std::string config;
