@@ -33,6 +33,15 @@ void print_changes_json(const std::vector<int>& chips, const Snapshot& before, b
   print_json({{"chips", changes}});
 }
 
+// A start that read the cordons just before they were written holds the lock until it has its lease.
+void await_starts_under_way(const HostHandles& host) {
+  try {
+    (void)host.store.lock();
+  } catch (const Error& error) {
+    print_warning("a container that is starting may still get a cordoned chip: " + error_line(error));
+  }
+}
+
 void print_who_stays(const std::vector<int>& chips, const Snapshot& snapshot) {
   for (const int chip : chips) {
     ChipUse use = use_of(chip, snapshot);
@@ -56,13 +65,14 @@ int run_cordon(const CordonOptions& options) {
     write_cordon(machine.host.store.folder(), chip, cordon);
     log(LogLevel::info, "vnpuctl", fmt::format("cordoned chip {} ({})", chip, cordon.reason));
   }
+  await_starts_under_way(machine.host);
   if (options.json) {
     print_changes_json(chips, snapshot, true);
     return exit_fine;
   }
   print_line(fmt::format("Cordoned {}. No new container gets {}.", name_chips(chips),
                          chips.size() > 1 ? "them" : "it"));
-  print_who_stays(chips, snapshot);
+  print_who_stays(chips, read_snapshot(machine.host));
   return exit_fine;
 }
 

@@ -9,6 +9,8 @@
 #include "core/decide/idle_host.hpp"
 #include "core/host/preview.hpp"
 #include "core/host/read_host.hpp"
+#include "core/host/seen_chips.hpp"
+#include "core/host/share_refusal.hpp"
 #include "core/start/start.hpp"
 
 namespace vnpu {
@@ -23,13 +25,25 @@ std::optional<Refusal> refusal_on_idle_host(const HostHandles& host, const Prepa
   while (true) {
     const Verdict verdict = decide(start.request, start.requester, idle);
     if (const auto* refusal = std::get_if<Refusal>(&verdict)) return *refusal;
-    const auto* question = std::get_if<Question>(&verdict);
-    if (question == nullptr || question->topic == Question::late_chips) return std::nullopt;
-    answer(host, *question, idle);
-    for (const int chip : question->chips) {
+    if (const auto* decision = std::get_if<Decision>(&verdict))
+      return decision->chips_to_share.empty() ? std::nullopt : noted_share_refusal(host);
+    const auto& question = std::get<Question>(verdict);
+    if (question.topic == Question::late_chips) return std::nullopt;
+    answer(host, question, idle);
+    for (const int chip : question.chips) {
       if (idle.facts && idle.facts->of(chip).failure) return std::nullopt;
     }
     idle = as_idle_host(std::move(idle), start.request);
+  }
+}
+
+// The driver's device nodes are absent early in a boot and during a reload, and come back by themselves.
+std::optional<Refusal> driver_is_away(const HostHandles& host) {
+  try {
+    if (!read_seen_chips(host).chips.empty()) (void)await_driver_nodes(host);
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error.refusal();
   }
 }
 
@@ -42,6 +56,7 @@ std::variant<Decision, Refusal> look(const Container& container, Driver& driver)
                 RefusalKind::bad_request);
   }
   const HostHandles host = without_waiting({asked.config, driver});
+  if (const std::optional<Refusal> away = driver_is_away(host)) return *away;
   const PreparedStart start = prepare_start(host, container, asked.request, {});
   Refusal for_now;
   try {
@@ -74,6 +89,7 @@ int run_wait(const WaitOptions& options) {
     if (const auto* decision = std::get_if<Decision>(&outcome)) {
       print_line(
           fmt::format("It would get {}.", describe_devices(decision->devices, decision->new_template)));
+      for (const std::string& warning : decision->warnings) print_warning(warning);
       return exit_fine;
     }
     const auto& refusal = std::get<Refusal>(outcome);

@@ -21,7 +21,8 @@ struct Requester {
   bool ignores_cordons = false;  // It is the operator, who is trying a chip out.
   std::optional<Pod> pod;
   std::vector<int> previous_chips;  // What `auto` gave this container the last time.
-  // Set when a running container asks for other limits on the devices that it has.
+  // Set when a running container asks for other limits on the devices that it has. Each device keeps its
+  // memory limit, weight and priority unless the request names one.
   std::optional<std::string> running_lease;
 };
 

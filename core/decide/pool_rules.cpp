@@ -145,7 +145,11 @@ GrantedDevice device_in_pool(const DecisionInputs& in, int id) {
                        .priority = request.priority.value_or(Priority::normal)};
   const Pool* pool = in.snapshot.config.pool_of(chip_of(id));
   if (const GrantedDevice* running = in.running_grant(id)) {
+    // A container's chips can differ in size and pool, so each keeps its own values unless they are changed.
     device.pool = running->pool;
+    device.memory_limit = running->memory_limit;
+    if (device.weight == 0) device.weight = running->weight;
+    device.priority = request.priority.value_or(running->priority);
   } else if (pool != nullptr) {
     device.pool = pool->name;
     // A scheduler's own limiter and ours cannot both schedule one container.

@@ -59,7 +59,7 @@ void LimitChanges::apply_to(Request& request) const {
     request.memory_by_scheduler = false;
   }
   if (compute_percent) {
-    request.compute_percent = *compute_percent;
+    request.compute_percent = lifts_cap() ? 0 : *compute_percent;
     request.compute_by_scheduler = false;
   }
   if (weight) request.weight = *weight;

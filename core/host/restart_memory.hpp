@@ -21,6 +21,8 @@ struct LimitChanges {
   std::optional<int> weight;
   std::optional<Priority> priority;
 
+  // A cap of 100 would still be booked, and leave no time for any neighbour's cap.
+  [[nodiscard]] bool lifts_cap() const { return compute_percent == 100; }
   void apply_to(Request& request) const;
   // Adds later changes to these.
   void add(const LimitChanges& later);
