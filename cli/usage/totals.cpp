@@ -87,11 +87,13 @@ class UsageCounter {
   }
 
   std::uint64_t bytes_of(const UsedDevice& device, const UsagePeriod& period) {
-    if (device.memory_limit != 0) return device.memory_limit;
+    // Nobody else can use the part of a slice that lies above its container's limit.
+    if (device.memory_limit != 0 && period.slice_template.empty()) return device.memory_limit;
     const auto [size, is_new] = sizes_.try_emplace({device.id, std::string(period.slice_template)});
     if (is_new) size->second = size_of_(device.id, period.slice_template);
-    if (is_new && size->second == 0) totals_.devices_of_unknown_size.insert(device.id);
-    return size->second;
+    const std::uint64_t bytes = std::max(size->second, device.memory_limit);
+    if (bytes == 0) totals_.devices_of_unknown_size.insert(device.id);
+    return bytes;
   }
 
   UsageTotals& totals_;

@@ -84,6 +84,13 @@ TEST_F(UsageTest, CountsWholeChipsSlicesLimitsAndQuotasByContainerPoolPodAndName
   EXPECT_THAT(totals.total, IsUse(14, 458));
 }
 
+TEST_F(UsageTest, CountsAllOfASliceThatWasMadeToHoldASmallerLimit) {
+  Lease lease = lease_of("ocr", 2, {{.id = 100, .memory_limit = 9 * gib}});
+  lease.slice = {100, "vir05_1c_16g"};
+  given_period(lease, PeriodEnd::lease_ended, 1);
+  EXPECT_THAT(report().total, IsUse(1, 16));
+}
+
 TEST_F(UsageTest, NamesEachPoolOfAContainerOnce) {
   for (const char* pool : {"dev", "", "dev-2", "dev"})
     given_period(lease_of("job", 2, {{.id = 0, .pool = pool}}), PeriodEnd::lease_ended, 1);
