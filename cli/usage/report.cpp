@@ -1,8 +1,9 @@
 #include "cli/usage/report.hpp"
 
-#include <fmt/compile.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "cli/usage/time_argument.hpp"
@@ -33,11 +34,32 @@ void visit_largest_first(const Rows& rows, const Visitor& visit) {
   for (const auto& [gib_hours, row] : order) visit(*row);
 }
 
+// Comparisons would branch on whether a character is a digit, which the processor cannot predict in an id.
+template <auto test>
+bool has_character(std::string_view text) {
+  static constexpr auto passes = [] {
+    std::array<bool, 256> table{};
+    for (std::size_t c = 0; c < table.size(); ++c) table.at(c) = test(static_cast<char>(c));
+    return table;
+  }();
+  return std::ranges::any_of(text, [](unsigned char c) { return passes[c]; });
+}
+
+constexpr bool needs_json_escape(char c) { return c < ' ' || c > '~' || c == '"' || c == '\\'; }
+
+constexpr bool needs_csv_quotes(char c) { return c == ',' || c == ';' || c == '"'; }
+
 // Six decimals resolve a few milliseconds. Whole numbers are several times quicker to print than doubles.
-std::string hours_text(double hours) {
-  if (hours > 1e12) return fmt::format("{:.0f}", hours);
+void append_hours(double hours, std::string& line) {
+  if (hours > 1e12) {
+    line += fmt::format("{:.0f}", hours);
+    return;
+  }
   const long long millionths = std::llround(hours * 1e6);
-  return fmt::format(FMT_COMPILE("{}.{:06}"), millionths / 1'000'000, millionths % 1'000'000);
+  const fmt::format_int whole(millionths / 1'000'000);
+  // The leading 1 keeps the zeros after the point.
+  const fmt::format_int fraction(1'000'000 + millionths % 1'000'000);
+  line.append(whole.data(), whole.size()).append(1, '.').append(fraction.data() + 1, fraction.size() - 1);
 }
 
 std::string usage_label(const ContainerUse& container) {
@@ -60,48 +82,53 @@ void print_group_table(const char* heading, const Rows& rows, const Namer& name_
   print("\n" + table.render());
 }
 
-// The JSON is written row by row, because a tree of a million objects takes seconds and gigabytes.
-std::string json_text(std::string_view text) {
-  if (text.empty()) return "null";
-  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-  return std::ranges::all_of(text, is_plain) ? fmt::format(FMT_COMPILE("\"{}\""), text)
-                                             : ascii_json(text, -1);
-}
-
-std::string json_use(const Use& use) {
-  return fmt::format(FMT_COMPILE(R"("chip_hours": {}, "gib_hours": {})"), hours_text(use.chip_hours),
-                     hours_text(use.gib_hours));
-}
-
-std::string json_members(const ContainerUse& container) {
-  std::string pod = "null";
-  if (!container.pod.empty()) {
-    pod =
-        fmt::format(R"({{"namespace": {}, "name": {}, "container": {}}})",
-                    json_text(container.namespace_name), json_text(container.pod), json_text(container.name));
+// The JSON is written row by row, because a tree of a million objects takes seconds and gigabytes. Each row
+// is built in one string, because a string for each value takes another second.
+void append_json_text(std::string_view before, std::string_view text, std::string& line) {
+  line += before;
+  if (text.empty()) {
+    line += "null";
+  } else if (has_character<needs_json_escape>(text)) {
+    line += ascii_json(text, -1);
+  } else {
+    line.append(1, '"').append(text).append(1, '"');
   }
-  std::string pools;
+}
+
+void append_json_use(const Use& use, std::string& line) {
+  append_hours(use.chip_hours, line += R"("chip_hours": )");
+  append_hours(use.gib_hours, line += R"(, "gib_hours": )");
+}
+
+void append_json_members(const ContainerUse& container, std::string& line) {
+  append_json_text(R"("container": )", container.id, line);
+  append_json_text(R"(, "name": )", container.name, line);
+  if (container.pod.empty()) {
+    line += R"(, "pod": null)";
+  } else {
+    append_json_text(R"(, "pod": {"namespace": )", container.namespace_name, line);
+    append_json_text(R"(, "name": )", container.pod, line);
+    append_json_text(R"(, "container": )", container.name, line);
+    line += '}';
+  }
+  line += R"(, "pools": [)";
+  std::string_view separator;
   for (const std::string_view pool : split(container.pools, " "))
-    pools += (pools.empty() ? "" : ", ") + json_text(pool);
-  return fmt::format(FMT_COMPILE(R"("container": {}, "name": {}, "pod": {}, "pools": [{}], "running": {})"),
-                     json_text(container.id), json_text(container.name), pod, pools, container.running);
+    append_json_text(std::exchange(separator, ", "), pool, line);
+  line += container.running ? R"(], "running": true)" : R"(], "running": false)";
 }
 
 template <class Rows, class Describer>
-void print_json_list(const char* key, const Rows& rows, const Describer& members_of) {
+void print_json_list(const char* key, const Rows& rows, const Describer& append_members) {
   print(fmt::format("  \"{}\": [", key));
-  std::string_view separator = "\n";
+  std::string line;
   for (const auto& row : rows) {
-    print(fmt::format(FMT_COMPILE("{}    {{{}, {}}}"), std::exchange(separator, ",\n"), members_of(row),
-                      json_use(use_in_row(row))));
+    line = line.empty() ? "\n    {" : ",\n    {";
+    append_members(row, line);
+    append_json_use(use_in_row(row), line += ", ");
+    print(line += '}');
   }
   print(rows.empty() ? "],\n" : "\n  ],\n");
-}
-
-void print_csv_row(std::string_view scope, const ContainerUse& names, const Use& use) {
-  print(fmt::format(FMT_COMPILE("{},{},{},{},{},{},{},{}\n"), scope, csv_text(names.name), csv_text(names.id),
-                    csv_text(names.namespace_name), csv_text(names.pod), csv_text(names.pools),
-                    hours_text(use.chip_hours), hours_text(use.gib_hours)));
 }
 
 // Names such as "007", "1e5", "3-1", "true" and "dec-1" would become numbers, truth values or dates.
@@ -124,19 +151,39 @@ bool reads_as_value(std::string_view text) {
   return std::ranges::any_of(months, [&](std::string_view month) { return month.starts_with(word); });
 }
 
-}  // namespace
-
-std::string csv_text(std::string_view text) {
-  if (text.empty()) return "";
+void append_csv_text(std::string_view text, std::string& line) {
+  if (text.empty()) return;
   // Some spreadsheets also take the full-width forms of these signs, and skip leading spaces.
   const bool is_ascii = static_cast<unsigned char>(text.front()) < 0x80;
   const bool formula = std::string_view("=+-@ '").find(
                            is_ascii ? text.front() : to_half_width(text).front()) != std::string_view::npos;
-  std::string field = formula || reads_as_value(text) ? "'" : "";
-  field += text;
-  if (std::ranges::none_of(text, [](char c) { return c == ',' || c == ';' || c == '"'; })) return field;
+  const std::string_view guard = formula || reads_as_value(text) ? "'" : "";
+  if (!has_character<needs_csv_quotes>(text)) {
+    line.append(guard).append(text);
+    return;
+  }
   // Where the list separator is a semicolon, a spreadsheet starts a new cell there in spite of the quotes.
-  return '"' + replace_all(replace_all(std::move(field), "\"", "\"\""), ";", ";'") + '"';
+  line +=
+      fmt::format("\"{}{}\"", guard, replace_all(replace_all(std::string(text), "\"", "\"\""), ";", ";'"));
+}
+
+// The caller's `line` is used for every row, so that a row needs no allocation.
+void print_csv_row(std::string_view scope, const ContainerUse& names, const Use& use, std::string& line) {
+  line = scope;
+  for (const std::string_view text :
+       {names.name, names.id, names.namespace_name, names.pod, std::string_view(names.pools)})
+    append_csv_text(text, line += ',');
+  append_hours(use.chip_hours, line += ',');
+  append_hours(use.gib_hours, line += ',');
+  print(line += '\n');
+}
+
+}  // namespace
+
+std::string csv_text(std::string_view text) {
+  std::string field;
+  append_csv_text(text, field);
+  return field;
 }
 
 void print_usage_tables(const UsageTotals& totals) {
@@ -169,27 +216,36 @@ void print_usage_tables(const UsageTotals& totals) {
 
 void print_usage_json(const UsageTotals& totals) {
   print(fmt::format("{{\n  \"since\": {},\n  \"until\": {},\n", totals.span.since, totals.span.until));
-  print_json_list("containers", totals.containers, json_members);
-  print_json_list("pools", totals.pools,
-                  [](const auto& pool) { return "\"pool\": " + json_text(pool.first); });
-  print_json_list("pods", totals.pods, [](const PodUse& pod) {
-    return fmt::format(R"("namespace": {}, "name": {})", json_text(pod.namespace_name), json_text(pod.name));
+  print_json_list("containers", totals.containers, append_json_members);
+  print_json_list("pools", totals.pools, [](const auto& pool, std::string& line) {
+    append_json_text(R"("pool": )", pool.first, line);
   });
-  print_json_list("namespaces", totals.namespaces,
-                  [](const auto& entry) { return "\"namespace\": " + json_text(entry.first); });
-  print(fmt::format("  \"total\": {{{}}},\n  \"unreadable_records\": {}\n}}\n", json_use(totals.total),
+  print_json_list("pods", totals.pods, [](const PodUse& pod, std::string& line) {
+    append_json_text(R"("namespace": )", pod.namespace_name, line);
+    append_json_text(R"(, "name": )", pod.name, line);
+  });
+  print_json_list("namespaces", totals.namespaces, [](const auto& entry, std::string& line) {
+    append_json_text(R"("namespace": )", entry.first, line);
+  });
+  std::string total;
+  append_json_use(totals.total, total);
+  print(fmt::format("  \"total\": {{{}}},\n  \"unreadable_records\": {}\n}}\n", total,
                     totals.record.damaged_lines + totals.record.newer_lines));
 }
 
 void print_usage_csv(const UsageTotals& totals) {
   print("scope,name,container_id,namespace,pod,pool,chip_hours,gib_hours\n");
+  std::string line;
   for (const ContainerUse& container : totals.containers)
-    print_csv_row("container", container, container.use);
-  for (const auto& [pool, use] : totals.pools) print_csv_row("pool", {.name = pool, .pools = pool}, use);
-  for (const PodUse& pod : totals.pods)
-    print_csv_row("pod", {.namespace_name = pod.namespace_name, .pod = pod.name, .name = pod.name}, pod.use);
+    print_csv_row("container", container, container.use, line);
+  for (const auto& [pool, use] : totals.pools)
+    print_csv_row("pool", {.name = pool, .pools = pool}, use, line);
+  for (const PodUse& pod : totals.pods) {
+    print_csv_row("pod", {.namespace_name = pod.namespace_name, .pod = pod.name, .name = pod.name}, pod.use,
+                  line);
+  }
   for (const auto& [name, use] : totals.namespaces)
-    print_csv_row("namespace", {.namespace_name = name, .name = name}, use);
+    print_csv_row("namespace", {.namespace_name = name, .name = name}, use, line);
 }
 
 }  // namespace vnpu
