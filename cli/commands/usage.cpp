@@ -8,6 +8,7 @@
 #include "cli/usage/report.hpp"
 #include "cli/usage/time_argument.hpp"
 #include "cli/view/table.hpp"
+#include "core/decide/slice_choice.hpp"
 #include "core/driver/chip_table.hpp"
 #include "core/driver/ids.hpp"
 #include "core/host/stored_facts.hpp"
@@ -58,7 +59,7 @@ class DeviceSizes {
     const ChipTable table = load_chip_table(paths);
     const ChipModel* model = table.find(chip);
     const SliceTemplate* shape = model == nullptr ? nullptr : model->find(slice_template);
-    return shape == nullptr ? 0 : shape->memory_bytes;
+    return shape == nullptr ? 0 : size_on_chip(*shape, chip, *model);
   }
 
   const HostHandles& host_;

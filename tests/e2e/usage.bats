@@ -70,6 +70,14 @@ used() { # list [usage-option...]
   prints "$first" view '.containers' usage
 }
 
+@test "a slice of a chip with twice its model's memory counts at its real size" {
+  sim_up 300I-Duo 2
+  configure '{}'
+  start_holder ASCEND_VISIBLE_DEVICES=0 ASCEND_VNPU_SPECS=vir02
+  started_hours_ago 2
+  prints "$CONTAINER 2 12" used containers
+}
+
 @test "a container that a reboot ended is counted until the last sign of life" {
   start_holder ASCEND_VISIBLE_DEVICES=1
   started_hours_ago 10
