@@ -21,6 +21,7 @@ struct LimitChanges {
   std::optional<int> weight;
   std::optional<Priority> priority;
 
+  [[nodiscard]] bool any() const { return memory || compute_percent || weight || priority; }
   // A cap of 100 would still be booked, and leave no time for any neighbour's cap.
   [[nodiscard]] bool lifts_cap() const { return compute_percent == 100; }
   void apply_to(Request& request) const;

@@ -56,6 +56,20 @@ Lease draft_lease(const PreparedStart& start, const Decision& decision, const Ho
                                           ids_of(decision.devices))};
 }
 
+Grant acquire_for(const HostHandles& host, PreparedStart& start, const Holder& holder) {
+  const auto draft = [&](const Decision& decision) { return draft_lease(start, decision, holder); };
+  try {
+    return acquire(host, start.request, start.requester, draft, start.snapshot);
+  } catch (const Error& error) {
+    Refusal refusal = error.refusal();
+    if (!start.limits_were_updated || refusal.kind == RefusalKind::host_fault) throw;
+    // The container's own variables show other limits than the refusal does.
+    refusal.what += " with the limits that 'vnpuctl update' gave this container";
+    refusal.fix += ", and create the container anew to drop that update";
+    throw Error(refusal);
+  }
+}
+
 Plan plan_start(PreparedStart& start, const std::vector<DeviceWithNode>& devices, const PlanMode& mode,
                 std::vector<std::string>& warnings) {
   start.files.chips = start.snapshot.nodes.chips;
@@ -97,9 +111,11 @@ PreparedStart prepare_start(const HostHandles& host, const Container& container,
                       .restoring = options.restoring,
                       .pod = pod_label(container.pod)};
   std::string key = restart_key(container, request);
+  LimitChanges changes;
   if (!options.rootless) {
     const RestartMemory memory(host.store.folder());
-    memory.changes(key).apply_to(request);
+    changes = memory.changes(key);
+    changes.apply_to(request);
     if (request.devices.kind == DeviceSelection::automatic) requester.previous_chips = memory.chips(key);
   }
   PathChecker paths(options.rootless);
@@ -107,9 +123,10 @@ PreparedStart prepare_start(const HostHandles& host, const Container& container,
                         await_driver_nodes(host)};
   HostFiles files = find_host_files(container, request, host.config, driver, paths);
   Snapshot snapshot = read_nodes(host, std::move(driver.nodes), driver.folder);
-  return {
-      container,          options, std::move(request), std::move(key), std::move(requester), std::move(files),
-      std::move(snapshot)};
+  return {container,          options,
+          std::move(request), changes.any(),
+          std::move(key),     std::move(requester),
+          std::move(files),   std::move(snapshot)};
 }
 
 PreviewedStart preview_start(const HostHandles& host, PreparedStart start) {
@@ -130,8 +147,7 @@ PreviewedStart preview_start(const HostHandles& host, PreparedStart start) {
 
 ReservedStart reserve_start(const HostHandles& host, PreparedStart start, const Holder& holder) {
   sweep_ended_namespaces();
-  const auto draft = [&](const Decision& decision) { return draft_lease(start, decision, holder); };
-  Grant grant = acquire(host, start.request, start.requester, draft, start.snapshot);
+  Grant grant = acquire_for(host, start, holder);
   ReservedStart reserved(host, std::move(grant.lease));
   const Lease& lease = reserved.lease();
   reserved.warnings = std::move(grant.warnings);

@@ -36,6 +36,7 @@ struct PreparedStart {
   const Container& container;
   StartOptions options;
   Request request;  // With the operator's changes to this container's limits.
+  bool limits_were_updated = false;
   std::string restart_key;
   Requester requester;
   HostFiles files;

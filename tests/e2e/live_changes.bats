@@ -44,6 +44,17 @@ limits() {
   prints 0:1:20:100 limits
 }
 
+@test "a restart that no longer fits says that its limit came from an update" {
+  start_with 0 ASCEND_VNPU_MEMORY=1Gi
+  local updated=$CONTAINER bundle=$BUNDLE
+  vnpuctl update "$updated" --memory 40Gi
+  shim delete --force "$updated"
+  start_with 0 ASCEND_VNPU_MEMORY=40Gi
+  CONTAINER=$updated BUNDLE=$bundle
+  run run_bundle
+  assert_failure_with "with the limits that 'vnpuctl update' gave this container" "create the container anew"
+}
+
 @test "each chip of a container in two pools keeps what an update does not name" {
   start_with 0,1 ASCEND_VNPU_MEMORY=8Gi
   vnpuctl update "$CONTAINER" --memory 4Gi
