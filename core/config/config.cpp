@@ -62,6 +62,7 @@ Config parse_config(std::string_view text) {
   config.overcommit = top.number("overcommit", config.overcommit, 0.1, 100);
   config.max_memory_share = top.number("max_memory_share", config.max_memory_share, 0.01, 1);
   config.pools = read_pools(top);
+  if (file.contains("pools")) refuse_repeated_pool_keys(text);
   read_sections(top, config);
   top.refuse_other_keys();
   return config;

@@ -1,6 +1,8 @@
 #include "core/config/pools.hpp"
 
 #include <algorithm>
+#include <set>
+#include <tuple>
 
 #include "core/base/text.hpp"
 #include "core/config/config.hpp"
@@ -26,7 +28,7 @@ void require_mode_for(const char* key, PoolMode mode, const Pool& pool, const Co
 }
 
 Pool read_pool(const std::string& key, ConfigSection section) {
-  Pool pool{.name = parse_pool_name(
+  Pool pool{.name = parse_name_of_new_pool(
                 {fmt::format("a pool's name in {}", config_file), key, RefusalKind::host_fault})};
   if (pool.name.empty()) throw config_error("a pool has no name", R"(give it one, such as "dev")");
   const std::optional<std::vector<int>> chips = section.chips("chips");
@@ -69,6 +71,21 @@ bool Pool::has(int chip) const { return every_chip || std::ranges::binary_search
 std::string_view name_of(PoolMode mode) {
   if (mode == PoolMode::shared) return "shared";
   return mode == PoolMode::sliced ? "sliced" : "exclusive";
+}
+
+void refuse_repeated_pool_keys(std::string_view config_text) {
+  std::vector<std::string> path;
+  std::set<std::vector<std::string>> seen;
+  const auto note_key = [&](int depth, Json::parse_event_t event, const Json& key) {
+    if (event != Json::parse_event_t::key) return true;
+    path.resize(depth);
+    path.back() = key.get<std::string>();
+    // A pool's keys are at depth 3, and what lies deeper is refused as a value.
+    if (path.front() != "pools" || depth > 3 || seen.insert(path).second) return true;
+    throw config_error(fmt::format("it has the key {} twice", quote(join(path, "."))),
+                       "merge the two, or rename one");
+  };
+  std::ignore = Json::parse(config_text, note_key, true, true);
 }
 
 std::vector<Pool> read_pools(ConfigSection& top) {

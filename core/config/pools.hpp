@@ -29,6 +29,10 @@ struct Pool {
 // "exclusive", "shared" or "sliced".
 [[nodiscard]] std::string_view name_of(PoolMode mode);
 
+// A parser keeps only the last of two equal keys, which would drop a pool or one of its rules. Release 0.1.0
+// accepted repeats of the other keys. The text must be valid JSON.
+void refuse_repeated_pool_keys(std::string_view config_text);
+
 class ConfigSection;
 
 // Reads the key "pools" of the configuration's top level. The result is ordered by name.
