@@ -111,7 +111,7 @@ std::optional<Error> LiveContainer::add_files(const Plan& plan) const {
   for (const Node& node : plan.nodes) {
     if (node.create) root.make_node(node.path, makedev(node.major, node.minor));
   }
-  for (const Mount& mount : plan.mounts) attach_mount(root, mount);
+  for (const Mount& mount : plan.mounts) attach_mount(root, mount, container_.mount_label);
   create_blank_ledgers(root.find(container_layout::ledger_folder));
   try {
     for (const LibraryLink& link : plan.library_links) root.make_link(link.path, link.target);

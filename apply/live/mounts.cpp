@@ -46,9 +46,11 @@ void check_mounted(int result, const std::string& destination) {
   throw os_error("mount", fmt::format("{} in the container", quote(destination)), code);
 }
 
-void mount_tmpfs(const ContainerRoot& root, const Mount& mount) {
+void mount_tmpfs(const ContainerRoot& root, const Mount& mount, const std::string& selinux_label) {
   std::vector<std::string> settings = mount.options;
   std::erase_if(settings, [](const std::string& option) { return !contains(option, "="); });
+  // runc labels each tmpfs of a spec in this way. Without it, SELinux keeps the container from its ledger.
+  if (!selinux_label.empty()) settings.push_back(fmt::format(R"(context="{}")", selinux_label));
   const UniqueFd point = root.mount_point(mount.destination, S_IFDIR);
   check_mounted(
       ::mount("tmpfs", path_of(point).c_str(), "tmpfs", flags_for(mount, 0), join(settings, ",").c_str()),
@@ -98,11 +100,11 @@ void mount_bind(const ContainerRoot& root, const Mount& mount) {
 
 }  // namespace
 
-void attach_mount(const ContainerRoot& root, const Mount& mount) {
+void attach_mount(const ContainerRoot& root, const Mount& mount, const std::string& selinux_label) {
   if (mount.is_bind()) {
     mount_bind(root, mount);
   } else {
-    mount_tmpfs(root, mount);
+    mount_tmpfs(root, mount, selinux_label);
   }
 }
 
