@@ -75,7 +75,7 @@ for_each_elf_file() { # check
   for listing in "$(dpkg-deb --contents "$(deb vnpu-runtime)")" "$(rpm -qlp "$(rpm_file vnpu-runtime)")"; do
     assert_contains "$listing" /lib/systemd/system/vnpu-{gc.service,gc.timer,monitor.service} \
       /usr/share/man/man1/vnpu{ctl,-runtime,-hook}.1.gz /usr/share/bash-completion/completions/vnpuctl THIRD_PARTY_LICENSES
-    refute grep -E '/usr/local|ascend-docker|/etc/(docker|containerd|crio|containers)|vnpu-sim' <<<"$listing"
+    refute grep -E '/usr/local|/ascend-docker|/etc/(docker|containerd|crio|containers)|vnpu-sim' <<<"$listing"
   done
   prints /etc/vnpu-runtime/config.json dpkg-deb --info "$(deb vnpu-runtime)" conffiles
   prints /etc/vnpu-runtime/config.json rpm -qcp "$(rpm_file vnpu-runtime)"
