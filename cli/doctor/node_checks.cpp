@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
 
 #include "cli/configure/host/host.hpp"
 #include "cli/doctor/checks.hpp"
@@ -36,6 +37,21 @@ std::vector<std::string> missing_nodes(const Examination& exam) {
   }
   if (nodes.chips.empty() && (known.empty() || missing.empty())) missing.emplace_back("/dev/davinciN");
   return missing;
+}
+
+// Returns whether a directory keeps the driver from making a node that this host needs.
+bool report_blocked_nodes(const Examination& exam, std::vector<std::string> needed, Report& report) {
+  for (const int chip : exam.snapshot.missing_chips) {
+    if (!exam.snapshot.cordons.contains(chip)) needed.push_back("/dev/" + node_name(chip));
+  }
+  if (exam.nodes.chips.empty()) needed.emplace_back("/dev/davinci0");
+  bool found = false;
+  for (const std::string& path : std::set(needed.begin(), needed.end())) {
+    const auto blocked = check_place_of_node(exam.nodes, base_name(path));
+    if (blocked) report.problem("nodes.missing", Error(*blocked).what_and_cause(), blocked->fix);
+    found |= blocked.has_value();
+  }
+  return found;
 }
 
 // `docker run -v` leaves a directory if it runs before the driver is loaded. A start takes these nodes for
@@ -154,7 +170,9 @@ void check_selinux(Report& report) {
 
 void check_nodes(const Examination& exam, Report& report) {
   check_selinux(report);
-  if (const auto missing = missing_nodes(exam); !missing.empty()) {
+  const std::vector<std::string> missing = missing_nodes(exam);
+  if (report_blocked_nodes(exam, missing, report)) return;
+  if (!missing.empty()) {
     report.problem(
         "nodes.missing", "the driver has not made " + join(missing),
         fmt::format(

@@ -65,7 +65,7 @@ std::optional<Verdict> check_hdc_node(const DecisionInputs& in) {
   const std::optional<Chip>& described = in.facts_of(chip).chip;
   if (!described) return in.ask(Question::reports, chip);
   if (!has_lost_hdc_node(nodes, {*described})) return std::nullopt;
-  return in.refuse_on_fact(chip, missing_node("hisi_hdc"));
+  return in.refuse_on_fact(chip, missing_node(nodes, "hisi_hdc"));
 }
 
 // An A3's dies have the ids 2N and 2N + 1, so a request for such pairs needs no fact.

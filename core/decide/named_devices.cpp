@@ -24,6 +24,7 @@ std::string card_hint(const DriverFacts& facts, int id) {
 
 Verdict absent_device(const Snapshot& snapshot, int id) {
   const DeviceNodes& nodes = snapshot.nodes;
+  if (auto blocked = check_place_of_node(nodes, node_name(id))) return *blocked;
   if (std::ranges::count(snapshot.missing_chips, chip_of(id)) != 0) {
     if (snapshot.missing_chips_may_come)
       return Question{.topic = Question::late_chips, .chips = {chip_of(id)}};

@@ -47,7 +47,15 @@ DeviceNodes list_device_nodes(const std::string& folder) {
   return nodes;
 }
 
-Refusal missing_node(std::string_view name) {
+std::optional<Refusal> check_place_of_node(const DeviceNodes& nodes, const std::string& name) {
+  if (!nodes.has(name + "/")) return std::nullopt;
+  return Refusal{RefusalKind::host_fault, "cannot attach /dev/" + name,
+                 "it is a directory, which 'docker run -v' leaves where a device node is missing",
+                 "remove that directory, and reload the driver or reboot"};
+}
+
+Refusal missing_node(const DeviceNodes& nodes, const std::string& name) {
+  if (auto blocked = check_place_of_node(nodes, name)) return *blocked;
   return {RefusalKind::host_fault, "cannot attach NPUs",
           fmt::format("the Ascend driver has not made /dev/{}", name),
           "check that it is loaded with 'npu-smi info', and run 'vnpuctl doctor'"};

@@ -30,7 +30,10 @@ struct DeviceNodes {
 [[nodiscard]] DeviceNodes list_device_nodes(const std::string& folder);
 
 // The refusal for a host on which the driver has not made this node.
-[[nodiscard]] Refusal missing_node(std::string_view name);
+[[nodiscard]] Refusal missing_node(const DeviceNodes& nodes, const std::string& name);
+
+// The refusal if a directory has this node's name, which keeps the driver from making the node.
+[[nodiscard]] std::optional<Refusal> check_place_of_node(const DeviceNodes& nodes, const std::string& name);
 
 // "davinci3" for a chip, "vdavinci148" for a slice.
 [[nodiscard]] std::string node_name(int id);

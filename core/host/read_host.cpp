@@ -74,9 +74,10 @@ DeviceNodes await_driver_nodes(const HostHandles& host) {
     nodes = list_device_nodes(host.dev_folder);
     return has_manager_node(nodes) && !nodes.chips.empty();
   });
-  if (!has_manager_node(nodes)) throw Error(missing_node("davinci_manager"));
-  if (nodes.chips.empty()) throw Error(missing_node("davinci0 or any other chip's node"));
-  return nodes;
+  if (!has_manager_node(nodes)) throw Error(missing_node(nodes, "davinci_manager"));
+  if (!nodes.chips.empty()) return nodes;
+  throw Error(check_place_of_node(nodes, "davinci0")
+                  .value_or(missing_node(nodes, "davinci0 or any other chip's node")));
 }
 
 Snapshot read_nodes(const HostHandles& host, DeviceNodes nodes, const std::string& driver_folder) {

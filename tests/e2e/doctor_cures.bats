@@ -175,9 +175,15 @@ problem nodes.missing D=0
 
 problem nodes.missing D=1
   rm /dev/davinci1; mkdir /dev/davinci1
-  /dev/davinci1: it is missing, or is no character device
-  remove whatever is there, reload the driver
+  /dev/davinci1: it is a directory
+  remove that directory, and reload the driver
   rmdir /dev/davinci1; vnpu-sim reboot
+
+problem nodes.missing D=0
+  rm /dev/davinci_manager; mkdir /dev/davinci_manager; config '{"device_wait_seconds": 0}'
+  /dev/davinci_manager: it is a directory
+  remove that directory, and reload the driver
+  rmdir /dev/davinci_manager; vnpu-sim reboot
 
 problem nodes.missing
   rm /dev/devmm_svm; mkdir /dev/devmm_svm

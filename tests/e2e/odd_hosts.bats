@@ -73,6 +73,17 @@ binds() { spec '[.mounts[] | select(.type == "bind").destination] | join(" ")'; 
   assert_output_has 2
 }
 
+@test "a directory in place of a device node that the start needs is named" {
+  local node
+  configure '{"device_wait_seconds": 0}'
+  for node in /dev/{davinci0,davinci_manager}; do
+    lab_sh 'mv "$1" "$1.kept"; mkdir "$1"' "$node"
+    run run_bundle
+    lab_sh 'rmdir "$1"; mv "$1.kept" "$1"' "$node"
+    assert_failure_with "cannot attach $node: it is a directory" "remove that directory"
+  done
+}
+
 @test "a board starts although the driver's user owns the driver's directories" {
   local model
   edit_spec '.process.args = ["npu-demo", "count"]'
