@@ -35,17 +35,13 @@ void check_can_enforce(const Lease& lease, const std::string& directory, const L
                         "it started without a memory limit, and so lacks the library that enforces one",
                         fmt::format("create it again with {}", memory_variable));
   }
-  if (shares_time && !stat_path(directory + container_layout::compute_library)) {
-    throw cannot_update(
-        lease,
-        "it started without a compute cap, weight or priority, and so lacks the library that enforces them",
-        fmt::format("create it again with {}={}", weight_variable, default_weight));
-  }
   for (const GrantedDevice& one : lease.devices) {
     if (!shares_time || one.weight != 0 || one.compute_percent != 0) continue;
-    throw cannot_update(
-        lease, fmt::format("it started without a compute cap, weight or priority on chip {}", one.id),
-        fmt::format("create it again with {}={}", weight_variable, default_weight));
+    throw cannot_update(lease,
+                        fmt::format("it started without a compute cap, weight or priority on chip {}, and so "
+                                    "lacks the library that enforces them there",
+                                    one.id),
+                        fmt::format("create it again with {}={}", weight_variable, default_weight));
   }
   if (!has_live_limits(directory)) {
     throw cannot_update(lease, "an earlier release started it, and its library cannot change a limit",
@@ -109,9 +105,10 @@ Lease change_limits(const HostHandles& host, const Lease& lease, LimitChanges ch
   Snapshot snapshot = read_snapshot(host);
   LockedDecision locked =
       decide_under_lock(host, request, {.privileged = lease.privileged, .running_lease = lease.id}, snapshot);
-  Lease after = read_again(host, lease);
+  const Lease stored = read_again(host, lease);
+  Lease after = stored;
   after.devices = std::move(locked.decision.devices);
-  change_lease_limits(host.store, before, after, request.memory_by_scheduler, locked.lock);
+  change_lease_limits(host.store, stored, after, request.memory_by_scheduler, locked.lock);
   locked.lock = UniqueFd();
   remember(host, after, changes);
   return after;

@@ -1,5 +1,7 @@
 #include "core/commit/lease_changes.hpp"
 
+#include <algorithm>
+
 #include "core/base/error.hpp"
 #include "core/base/log.hpp"
 #include "core/host/lease_summaries.hpp"
@@ -8,6 +10,18 @@
 #include "core/usage/record.hpp"
 
 namespace vnpu {
+namespace {
+
+Lease with_room_for_both(Lease before, const Lease& after) {
+  for (std::size_t index = 0; index < before.devices.size(); ++index) {
+    GrantedDevice& device = before.devices[index];
+    device.memory_limit = std::max(device.memory_limit, after.devices.at(index).memory_limit);
+    device.compute_percent = std::max(device.compute_percent, after.devices.at(index).compute_percent);
+  }
+  return before;
+}
+
+}  // namespace
 
 void add_lease(const LeaseStore& store, const Lease& lease, const UniqueFd& /*lock*/) {
   store.note_boot();
@@ -24,7 +38,8 @@ void change_lease_limits(const LeaseStore& store, const Lease& before, const Lea
                          bool memory_by_scheduler, const UniqueFd& /*lock*/) {
   drop_lease_summaries(store);
   try {
-    store.write(after);
+    // Wherever a kill ends this, the lease books no less than the container can use.
+    store.write(with_room_for_both(before, after));
     update_slots(after);
     update_live_limits(store.container_folder(after.id), live_limits_of(after.devices, memory_by_scheduler));
   } catch (const Error&) {
@@ -32,6 +47,7 @@ void change_lease_limits(const LeaseStore& store, const Lease& before, const Lea
     update_slots(before);
     throw;
   }
+  store.write(after);
   record_limit_change(store.folder(), before);
 }
 

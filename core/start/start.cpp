@@ -65,7 +65,7 @@ Grant acquire_for(const HostHandles& host, PreparedStart& start, const Holder& h
     if (!start.limits_were_updated || refusal.kind == RefusalKind::host_fault) throw;
     // The container's own variables show other limits than the refusal does.
     refusal.what += " with the limits that 'vnpuctl update' gave this container";
-    refusal.fix += ", and create the container anew to drop that update";
+    refusal.fix += ", or create the container anew to drop that update";
     throw Error(refusal);
   }
 }

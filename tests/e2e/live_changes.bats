@@ -84,6 +84,27 @@ limits() {
   prints 1:4:0:200 limits
 }
 
+@test "an update that is killed at any write leaves no less booked than the container can use" {
+  require strace
+  start_with 0 ASCEND_VNPU_MEMORY=8Gi
+  local size call count usable kills=0
+  for size in 4 12; do
+    for call in '?rename,?renameat,renameat2' pwrite64; do
+      for ((count = 1; ; count++)); do
+        vnpuctl update "$CONTAINER" --memory 8Gi
+        run lab strace -o /dev/null -e "inject=$call:signal=KILL:when=$count" vnpuctl update "$CONTAINER" --memory "${size}Gi"
+        usable=$(shim exec "$CONTAINER" npu-demo info | awk '{ print $3 / 1024 }')
+        assert [ "$(limits | cut -d: -f2)" -ge "$usable" ]
+        ((status == 137)) || break
+        ((++kills))
+      done
+      assert_success
+      assert_equal "$usable $(limits)" "$size 0:$size:0:0"
+    done
+  done
+  assert [ "$kills" -ge 8 ]
+}
+
 @test "cordon names a container that got its chip while the cordon was being written" {
   start_with 3
   # This plays a start that holds the lock, has read the cordons, and has yet to write its lease.
