@@ -156,10 +156,8 @@ void confine(const Needs& needs) {
   keep(lease_capabilities);
   SyscallFilter filter;
   filter.allow(lease_calls);
-  if (needs.driver_child != 0) {
-    filter.allow(driver_calls);
-    filter.allow_with_first_argument(SYS_kill, -needs.driver_child);
-  }
+  if (!needs.driver_children.empty()) filter.allow(driver_calls);
+  for (const pid_t child : needs.driver_children) filter.allow_with_first_argument(SYS_kill, -child);
   if (needs.blank_ledgers || needs.live_container) {
     keep(id_capabilities);
     filter.allow(blank_ledger_calls);

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <sys/types.h>
+
+#include <vector>
+
 // The hook starts as root with every capability. Each stage first forks whatever must stay outside (the
 // driver's child, because dcmi_init runs commands), then confines itself, and only then reads anything that a
 // container's author wrote. From there on it cannot start a process, run a program or open a socket.
@@ -10,7 +14,7 @@ void forget_caller();
 
 // What a stage does beyond keeping leases and the log.
 struct Needs {
-  int driver_child = 0;  // The leader of the one process group that it may signal.
+  std::vector<pid_t> driver_children;  // The leaders of the only process groups that it may signal.
   bool live_container = false;
   bool blank_ledgers = false;  // A live container includes this.
 };

@@ -22,7 +22,7 @@ void release_confined(const std::vector<Lease>& leases) {
   const bool has_slice =
       std::ranges::any_of(leases, [](const Lease& lease) { return lease.slice.has_value(); });
   ThisHost machine(has_slice ? load_config_or_defaults().config : Config());
-  confine({.driver_child = has_slice ? machine.driver.start_only_child() : 0});
+  confine({.driver_children = machine.driver.start_children_in_advance(has_slice ? 1 : 0)});
   sweep_ended_namespaces();
   for (const Lease& lease : leases) release(machine.host, lease.id);
 }

@@ -70,7 +70,8 @@ void give_npus(Invocation& call) {
   LoadedConfig loaded = load_config_or_defaults();
   const StandbyReclaimer reclaimer(loaded.config);
   ThisHost machine(loaded.config);
-  confine({.driver_child = machine.driver.start_only_child(), .live_container = true});
+  // The second child goes on with the other chips if one chip hangs the first.
+  confine({.driver_children = machine.driver.start_children_in_advance(2), .live_container = true});
 
   call.state = parse_state(text, call.stage);
   const auto container = read_unhandled_container(call.state);

@@ -54,7 +54,15 @@ pid_t spawn_driver_program(const std::string& prefix, std::chrono::seconds timeo
 ChildDriver::ChildDriver(std::string driver_prefix, std::chrono::seconds timeout)
     : driver_prefix_(std::move(driver_prefix)), timeout_(timeout) {}
 
-ChildDriver::~ChildDriver() { dismiss_child(); }
+ChildDriver::~ChildDriver() {
+  // All channels close first, so that the children end side by side.
+  for (IdleChild& idle : idle_) idle.channel = UniqueFd();
+  dismiss_child();
+  while (!idle_.empty()) {
+    take_idle_child();
+    dismiss_child();
+  }
+}
 
 void ChildDriver::dismiss_child() {
   if (child_ == 0) return;
@@ -67,12 +75,12 @@ void ChildDriver::dismiss_child() {
 }
 
 void ChildDriver::restart() {
-  if (!only_child_) dismiss_child();
+  if (can_replace_child()) dismiss_child();
 }
 
-void ChildDriver::start_child() {
-  if (child_ != 0) return;
-  if (no_child_) throw DriverError(no_child_->what, no_child_->cause, no_child_->fix);
+ChildDriver::IdleChild ChildDriver::spawn_child() {
+  if (no_more_children_)
+    throw DriverError(no_more_children_->what, no_more_children_->cause, no_more_children_->fix);
   std::erase_if(unreaped_, [](pid_t child) { return ::waitpid(child, nullptr, WNOHANG) != 0; });
   if (unreaped_.size() >= max_unreaped_children)
     throw DriverError("cannot reach the driver", "earlier calls are stuck in its kernel module",
@@ -84,20 +92,31 @@ void ChildDriver::start_child() {
   const UniqueFd made_end(ends[1]);
   // Before glibc 2.29, a descriptor that is duplicated onto itself stays close-on-exec.
   const UniqueFd child_end(::fcntl(made_end.get(), F_DUPFD_CLOEXEC, driver_channel + 1));
-  child_ = spawn_driver_program(driver_prefix_, timeout_, child_end.get());
-  channel_ = std::move(our_end);
+  return {spawn_driver_program(driver_prefix_, timeout_, child_end.get()), std::move(our_end)};
 }
 
-pid_t ChildDriver::start_only_child() {
-  only_child_ = true;
+void ChildDriver::take_idle_child() {
+  child_ = idle_.back().pid;
+  channel_ = std::move(idle_.back().channel);
+  idle_.pop_back();
+}
+
+void ChildDriver::start_child() {
+  if (child_ != 0) return;
+  if (idle_.empty()) idle_.push_back(spawn_child());
+  take_idle_child();
+}
+
+std::vector<pid_t> ChildDriver::start_children_in_advance(std::size_t count) {
+  std::vector<pid_t> pids;
   try {
-    start_child();
-    no_child_ = {
+    while (pids.size() < count) pids.push_back(idle_.emplace_back(spawn_child()).pid);
+    no_more_children_ = {
         .what = "cannot reach the driver", .cause = "it has just hung or crashed", .fix = usual_driver_fix};
   } catch (const Error& error) {
-    no_child_ = error.refusal();
+    no_more_children_ = error.refusal();
   }
-  return child_;
+  return pids;
 }
 
 std::string ChildDriver::kill_child() {
@@ -134,7 +153,7 @@ std::string ChildDriver::read_answer(const std::string& what, std::chrono::milli
     if (count <= 0 || answer.size() > max_answer_bytes) {
       throw DriverError(what, fmt::format("the driver's library crashed ({})", kill_child()),
                         usual_driver_fix,
-                        only_child_ ? DriverError::Silence::unusable : DriverError::Silence::crashed);
+                        can_replace_child() ? DriverError::Silence::crashed : DriverError::Silence::unusable);
     }
     answer.append(piece.data(), count);
   }
@@ -146,8 +165,8 @@ Json ChildDriver::exchange(const std::string& what, const Json& request, ShortWa
   const std::string line = dump_json(request) + "\n";
   // A child that has died shows as a missing answer, with its cause.
   (void)::send(channel_.get(), line.data(), line.size(), MSG_NOSIGNAL);
-  // Giving up early costs the child, so the only child gets the whole timeout.
-  const std::chrono::milliseconds limit = wait && !only_child_ && *wait < timeout_ ? *wait : timeout_;
+  // Giving up early costs the child, so one that cannot be replaced gets the whole timeout.
+  const std::chrono::milliseconds limit = wait && can_replace_child() && *wait < timeout_ ? *wait : timeout_;
   Json answer = parse_json(read_answer(what, limit), "the driver's answer");
   if (answer.contains("code"))
     throw DriverError(what, text_member(answer, "function"), answer.at("code").get<int>());

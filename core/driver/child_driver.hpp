@@ -22,9 +22,10 @@ class ChildDriver final : public Driver {
   ChildDriver& operator=(const ChildDriver&) = delete;
   ~ChildDriver() override;
 
-  // Starts the child now, for a caller that is about to confine itself and so can start no other. The child
-  // loads nothing until the first call. Returns its pid, or 0 if it cannot be started.
-  [[nodiscard]] pid_t start_only_child();
+  // Starts this many children now, for a caller that is about to confine itself and so can start no more.
+  // They are used one after another, and load nothing until their first call. Returns the pids of those that
+  // started.
+  [[nodiscard]] std::vector<pid_t> start_children_in_advance(std::size_t count);
 
   std::map<int, int> list_chips() override;
   [[nodiscard]] ChipReport report(int chip, ShortWait wait) override;
@@ -38,7 +39,15 @@ class ChildDriver final : public Driver {
   void restart() override;
 
  private:
+  struct IdleChild {
+    pid_t pid = 0;
+    UniqueFd channel;
+  };
+
+  [[nodiscard]] IdleChild spawn_child();
   void start_child();
+  void take_idle_child();
+  [[nodiscard]] bool can_replace_child() const { return !no_more_children_ || !idle_.empty(); }
   nlohmann::json call(const std::string& what, const nlohmann::json& request, ShortWait wait = std::nullopt);
   nlohmann::json exchange(const std::string& what, const nlohmann::json& request, ShortWait wait);
   std::string read_answer(const std::string& what, std::chrono::milliseconds wait);
@@ -52,8 +61,8 @@ class ChildDriver final : public Driver {
   pid_t child_ = 0;
   bool initialised_ = false;
   std::vector<pid_t> unreaped_;  // Children that were killed, and are stuck in the kernel module.
-  bool only_child_ = false;
-  std::optional<Refusal> no_child_;  // Why the only child is gone.
+  std::vector<IdleChild> idle_;
+  std::optional<Refusal> no_more_children_;  // What a call reports once those started in advance are used up.
 };
 
 }  // namespace vnpu

@@ -84,7 +84,7 @@ confinement_of() { # pid
   plain_run 3>&- &
   wait_until waiting_hook
   hook=$(confinement_of "$(waiting_hook)")
-  driver=$(lab pgrep -x vnpu-driver)
+  driver=$(lab pgrep --newest -x vnpu-driver)
   child=$(confinement_of "$driver")
   environment=$(lab cat "/proc/$driver/environ" | tr '\0' '\n')
   let_go_of_the_leases
@@ -151,4 +151,18 @@ confinement_of() { # pid
   lab vnpu-hook poststop --lease ../../etc </dev/null
   run lab vnpu-hook prestart --lease ../../etc <<<'{"id": "a", "pid": 1}'
   assert_failure_with 'it has ended or belongs to another container'
+}
+
+@test "alone, it passes over a chip whose queries hang, and leaves no child behind" {
+  configure '{"driver_timeout_seconds": 60}'
+  sim fault dcmi_get_device_health hang --chip 0
+  hooked_bundle list-npus
+  given_env ASCEND_VISIBLE_DEVICES=auto
+  run plain_run
+  unconfigure
+  sim fault clear
+  assert_success
+  assert_output 1
+  run -1 lab pgrep -x vnpu-driver
+  assert_nothing_held
 }
