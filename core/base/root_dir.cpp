@@ -50,6 +50,13 @@ UniqueFd RootDir::resolve(const std::string& path) const {
   return walk(path);
 }
 
+bool RootDir::has_no_room_for(Kind kind, const std::string& path) const {
+  const UniqueFd found = resolve(path);
+  if (!found) return errno == ENOTDIR;
+  struct stat status {};
+  return ::fstat(found.get(), &status) == 0 && S_ISDIR(status.st_mode) != (kind == Kind::directory);
+}
+
 // ".." returns to a descriptor already held, so moving a folder meanwhile cannot lead above the root.
 UniqueFd RootDir::walk(const std::string& path) const {
   std::vector<UniqueFd> trail;

@@ -21,6 +21,10 @@ class RootDir {
   // every use resolves it inside the root again, so a link that appears meanwhile cannot lead out.
   [[nodiscard]] std::string locate(const std::string& path) const;
 
+  enum class Kind { file, directory };
+  // Whether the path cannot hold this kind, because the other kind is there, or a file is on the way.
+  [[nodiscard]] bool has_no_room_for(Kind kind, const std::string& path) const;
+
   // A regular file opened for reading; none if absent. A device or FIFO is refused without being opened.
   [[nodiscard]] UniqueFd open_regular(const std::string& path) const;
 

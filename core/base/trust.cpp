@@ -52,6 +52,12 @@ void note_flaw(CheckedPath& found, const std::string& path, bool last, bool owne
   }
 }
 
+std::optional<std::string> read_if_trusted(const std::string& path, const CheckedPath& found,
+                                           std::size_t limit) {
+  if (!found.flaw.empty()) throw Error(fmt::format("cannot trust {}", path), found.flaw, found.fix);
+  return read_file(found.resolved, limit);
+}
+
 }  // namespace
 
 bool is_rootless() {
@@ -101,9 +107,12 @@ std::optional<CheckedPath> PathChecker::walk_to(const std::string& path, Owner o
 
 std::optional<std::string> PathChecker::read(const std::string& path, std::size_t limit) {
   const auto found = walk_to(path, Owner::root, false);
-  if (!found) return std::nullopt;
-  if (!found->flaw.empty()) throw Error(fmt::format("cannot trust {}", path), found->flaw, found->fix);
-  return read_file(found->resolved, limit);
+  return found ? read_if_trusted(path, *found, limit) : std::nullopt;
+}
+
+std::optional<std::string> PathChecker::read_vendor_file(const std::string& path, std::size_t limit) {
+  const auto found = check(path);
+  return found && !S_ISDIR(found->status.st_mode) ? read_if_trusted(path, *found, limit) : std::nullopt;
 }
 
 }  // namespace vnpu

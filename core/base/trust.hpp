@@ -39,6 +39,11 @@ class PathChecker {
   // The contents of a small host file that only root can change, or nothing if it does not exist.
   [[nodiscard]] std::optional<std::string> read(const std::string& path, std::size_t limit);
 
+  // The same for a file of the vendor's installer, which is also taken for absent in two more cases. The
+  // installer closes its directories to a rootless user, and `docker run -v` leaves a directory in place of a
+  // missing file.
+  [[nodiscard]] std::optional<std::string> read_vendor_file(const std::string& path, std::size_t limit);
+
  private:
   [[nodiscard]] std::optional<CheckedPath> walk_to(const std::string& path, Owner owner,
                                                    bool closed_is_absent);

@@ -104,14 +104,10 @@ Setting ConfigSection::setting(const std::string& key) {
 
 std::optional<std::vector<int>> ConfigSection::chips(const std::string& key) {
   constexpr const char* expected = R"(chip ids such as "0-3,6", or "all")";
-  const Setting typed = setting(key);
-  DeviceSelection selection;
-  try {
-    selection = parse_devices(typed);
-  } catch (const Error& error) {
-    // The parser's advice is for a container's request, which may also say "auto".
-    throw Error(error.refusal().what, error.refusal().cause, fmt::format("write {}", expected));
-  }
+  const std::string fix = fmt::format("write {}", expected);
+  Setting typed = setting(key);
+  typed.own_fix = fix;
+  const DeviceSelection selection = parse_devices(typed);
   if (!has(key) || selection.kind == DeviceSelection::all) return std::nullopt;
   const bool listed = selection.kind == DeviceSelection::listed || selection.kind == DeviceSelection::none;
   if (!listed || selection.names_slices()) throw wrong(key, expected);

@@ -28,8 +28,9 @@ void require_mode_for(const char* key, PoolMode mode, const Pool& pool, const Co
 }
 
 Pool read_pool(const std::string& key, ConfigSection section) {
-  Pool pool{.name = parse_name_of_new_pool(
-                {fmt::format("a pool's name in {}", config_file), key, RefusalKind::host_fault})};
+  Pool pool{
+      .name = parse_pool_name({fmt::format("a pool's name in {}", config_file), key, RefusalKind::host_fault,
+                               "use up to 63 English letters, digits, dots, hyphens and underscores"})};
   if (pool.name.empty()) throw config_error("a pool has no name", R"(give it one, such as "dev")");
   const std::optional<std::vector<int>> chips = section.chips("chips");
   pool.every_chip = !chips;

@@ -9,12 +9,7 @@
 namespace vnpu {
 namespace {
 
-bool has_other_kind_at(const RootDir& root, const std::string& path, bool directory_belongs) {
-  const UniqueFd found = root.resolve(path);
-  if (!found) return errno == ENOTDIR;
-  struct stat status {};
-  return ::fstat(found.get(), &status) == 0 && S_ISDIR(status.st_mode) != directory_belongs;
-}
+using Kind = RootDir::Kind;
 
 // An empty file is no library of the image's. It is our own mount point, kept by `docker commit`.
 void find_taken_library_paths(const RootDir& root, const std::string& rootfs, const DriverFiles& driver,
@@ -23,7 +18,8 @@ void find_taken_library_paths(const RootDir& root, const std::string& rootfs, co
   struct statvfs file_system {};
   const bool is_read_only =
       ::statvfs(rootfs.c_str(), &file_system) == 0 && (file_system.f_flag & ST_RDONLY) != 0;
-  const bool can_create = !is_read_only && !has_other_kind_at(root, image.default_library_directory, true);
+  const bool can_create =
+      !is_read_only && !root.has_no_room_for(Kind::directory, image.default_library_directory);
   for (const DriverLibrary& library : driver.libraries) {
     const std::string name = base_name(library.path);
     struct stat status {};
@@ -45,8 +41,8 @@ std::optional<ImageFacts> find_image_facts(const Container& container, const Dri
       .default_library_directory = uses_lib64 ? "/usr/lib64" : "/usr/lib",
       .uses_musl = root.resolve("/lib/ld-musl-x86_64.so.1") || root.resolve("/lib/ld-musl-aarch64.so.1")};
   for (const Mount& mount : driver.mounts) {
-    if (has_other_kind_at(root, mount.destination, driver.directories.contains(mount.source)))
-      image.taken_paths.insert(mount.destination);
+    const Kind kind = driver.directories.contains(mount.source) ? Kind::directory : Kind::file;
+    if (root.has_no_room_for(kind, mount.destination)) image.taken_paths.insert(mount.destination);
   }
   find_taken_library_paths(root, container.rootfs, driver, image);
   return image;

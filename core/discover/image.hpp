@@ -14,8 +14,8 @@ struct ImageFacts {
   // The directory that the image's loader searches last: /usr/lib64 on openEuler and Red Hat, else /usr/lib.
   std::string default_library_directory;
   bool uses_musl = false;
-  bool refuses_links =
-      false;  // Some library has no link, and none can be made, as on a read-only file system.
+  // Some library has no link, and none can be made, as on a read-only file system.
+  bool refuses_links = false;
   // The paths of mounts and library links that the image has no room for: it has a directory where a file
   // belongs or the reverse, or a library of its own.
   std::set<std::string> taken_paths;

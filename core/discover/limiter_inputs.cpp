@@ -52,9 +52,7 @@ void check_place_of_our_directory(const Container& container) {
                 "mount that elsewhere", RefusalKind::bad_request);
   }
   if (container.rootfs.empty()) return;
-  const UniqueFd found = RootDir(container.rootfs).resolve(container_layout::folder);
-  struct stat status {};
-  if (!found || ::fstat(found.get(), &status) != 0 || S_ISDIR(status.st_mode)) return;
+  if (!RootDir(container.rootfs).has_no_room_for(RootDir::Kind::directory, container_layout::folder)) return;
   throw Error("cannot enforce the limit",
               fmt::format("the image's {} is not a directory", container_layout::folder),
               "remove it from the image", RefusalKind::bad_request);

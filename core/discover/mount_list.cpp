@@ -35,12 +35,7 @@ std::vector<std::string> parse_mount_list(std::string_view text, std::string_vie
 
 std::optional<std::vector<std::string>> read_mount_list(const std::string& name, PathChecker& paths) {
   const std::string file = fmt::format("{}/{}.list", mount_list_folder, name);
-  // The vendor's installer closes the directory to other users, and a rootless container then gets the
-  // defaults.
-  const auto found = paths.check(file);
-  // `docker run -v` leaves a directory where the file is missing.
-  if (!found || S_ISDIR(found->status.st_mode)) return std::nullopt;
-  const auto text = paths.read(file, max_list_bytes);
+  const auto text = paths.read_vendor_file(file, max_list_bytes);
   if (!text) return std::nullopt;
   return parse_mount_list(*text, file);
 }

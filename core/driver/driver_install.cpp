@@ -25,10 +25,7 @@ std::string install_prefix_in(std::string_view info) {
 }
 
 std::optional<std::string> read_install_info(PathChecker& paths) {
-  // `docker run -v` leaves a directory where the file is missing.
-  const auto status = stat_path(install_info_file);
-  if (!status || S_ISDIR(status->st_mode)) return std::nullopt;
-  return paths.read(install_info_file, 64 << 10);
+  return paths.read_vendor_file(install_info_file, 64 << 10);
 }
 
 void require_safe(const std::optional<CheckedPath>& found, const std::string& path) {

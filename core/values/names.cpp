@@ -10,13 +10,6 @@ bool is_plain_name(const std::string& name, std::size_t longest) {
          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-.") == std::string::npos;
 }
 
-std::string pool_name_in(const Setting& setting, std::string_view fix) {
-  constexpr std::size_t longest_name = 63;
-  std::string name = lower(setting.tidy());
-  if (!is_plain_name(name, longest_name)) throw setting.refuse("it is not one pool name", fix);
-  return name;
-}
-
 }  // namespace
 
 std::string parse_template(const Setting& setting) {
@@ -28,11 +21,11 @@ std::string parse_template(const Setting& setting) {
 }
 
 std::string parse_pool_name(const Setting& setting) {
-  return pool_name_in(setting, "write one of the names that 'vnpuctl list' shows");
-}
-
-std::string parse_name_of_new_pool(const Setting& setting) {
-  return pool_name_in(setting, "use up to 63 English letters, digits, dots, hyphens and underscores");
+  constexpr std::size_t longest_name = 63;
+  std::string name = lower(setting.tidy());
+  if (!is_plain_name(name, longest_name))
+    throw setting.refuse("it is not one pool name", "write one of the names that 'vnpuctl list' shows");
+  return name;
 }
 
 Priority parse_priority(const Setting& setting) {

@@ -10,7 +10,6 @@ namespace vnpu {
 // Names are returned in lower case, and are empty if the setting is not set.
 [[nodiscard]] std::string parse_template(const Setting& setting);
 [[nodiscard]] std::string parse_pool_name(const Setting& setting);
-[[nodiscard]] std::string parse_name_of_new_pool(const Setting& setting);
 
 [[nodiscard]] Priority parse_priority(const Setting& setting);
 // "high", "normal" or "low".

@@ -28,7 +28,8 @@ std::string Setting::tidy() const {
 }
 
 Error Setting::refuse(std::string_view cause, std::string_view fix) const {
-  return {fmt::format("cannot use {}={}", name, quote(value)), cause, fix, kind_of_mistake};
+  return {fmt::format("cannot use {}={}", name, quote(value)), cause, own_fix.empty() ? fix : own_fix,
+          kind_of_mistake};
 }
 
 }  // namespace vnpu

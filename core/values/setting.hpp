@@ -14,6 +14,8 @@ struct Setting {
   std::string name;
   std::string value;
   RefusalKind kind_of_mistake = RefusalKind::bad_request;
+  // If set, this replaces a parser's advice, which is written for a container's request.
+  std::string_view own_fix;
 
   // The value without the quotes, spaces, line ends and full-width forms that come with typing it.
   [[nodiscard]] std::string tidy() const;
