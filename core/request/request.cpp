@@ -249,7 +249,7 @@ bool opens_all_of_dev(const Container& container) {
 // of us.
 DeviceSelection own_selection(const Container& container, const std::vector<OwnDevice>& own) {
   if (opens_all_of_dev(container)) {
-    throw bad_request("cannot apply the limit or template",
+    throw bad_request("cannot apply the limit, template or pool",
                       "the container may open all of the host's /dev, and names none of the chips there",
                       fmt::format("name the chips in {}", devices_variable));
   }
@@ -258,7 +258,7 @@ DeviceSelection own_selection(const Container& container, const std::vector<OwnD
     if (devices.ids.empty() || devices.ids.back() != device.id) devices.ids.push_back(device.id);
   }
   if (container.privileged || is_slice_id(devices.ids.front()) != is_slice_id(devices.ids.back())) {
-    throw bad_request("cannot apply the limit or template",
+    throw bad_request("cannot apply the limit, template or pool",
                       container.privileged
                           ? "the container is privileged, and names none of the chips that it sees"
                           : "the container's devices mix chips with slices",
@@ -327,7 +327,7 @@ Request parse_request(const Container& container, const RequestFacts& facts) {
   add_quota(unenforced_quota(container, facts), container, request);
   request.foreign_quota = foreign_quota(container, facts);
   if (!request.wants_npu()) {
-    if (!request.needs_limiter() && request.slice_template.empty()) return request;
+    if (!request.needs_limiter() && request.slice_template.empty() && request.pool.empty()) return request;
     request.devices = own_selection(container, facts.own_devices);
   }
 

@@ -45,7 +45,9 @@ Words words_of(const std::string& name) {
   if (std::ranges::none_of(traces, [&](std::string_view trace) { return contains(text, trace); })) return {};
   // Pasted names carry invisible characters and typographic dashes, so any other byte parts two words.
   std::ranges::replace_if(text, std::not_fn(is_letter_or_digit), ' ');
+  // These words are often written together with the next or the last one.
   text = replace_all(replace_all(text, "vnpu", " vnpu "), "limit", " limit");
+  text = replace_all(replace_all(replace_all(text, "maximum", "max"), "max", " max "), "size", " size");
   const auto parts = split(text, " ");
   // A line of a script or a Dockerfile may have been pasted whole.
   const bool has_command =
@@ -118,20 +120,19 @@ NameParts take_apart(const Words& words) {
 
 // People add these words to the name of a limit.
 bool is_filler(const std::string& word) {
-  return is_among(word,
-                  {"limit", "limits", "size", "quota", "cap", "percent", "name", "mb", "mib", "gb", "gib"});
+  return is_one_typo_from(word, "limit") ||
+         is_among(word, {"max", "size", "quota", "cap", "percent", "pct", "name", "mb", "mib", "gb", "gib"});
 }
 
 // The words that say what is asked for. Beside VNPU more words are fillers, since nobody else uses that word.
 Words subject_of(NameParts parts) {
-  if (parts.has_vnpu) {
-    std::erase_if(parts.rest, [](const std::string& word) {
-      return word.size() == 1 || is_filler(word) ||
-             is_among(word, {"max", "gi", "mi", "bytes", "fraction", "ratio", "visible", "com", "io"});
-    });
-  } else if (parts.rest.size() == 2 && is_filler(parts.rest.back())) {
-    parts.rest.pop_back();
-  }
+  std::erase_if(parts.rest, is_filler);
+  if (!parts.has_vnpu) return parts.rest;
+  std::erase_if(parts.rest, [](const std::string& word) {
+    return word.size() == 1 ||
+           is_among(word, {"gi", "mi", "bytes", "fraction", "ratio", "share", "class", "level", "total",
+                           "device", "chip", "rt", "visible", "com", "io"});
+  });
   return parts.rest;
 }
 
@@ -148,8 +149,8 @@ const char* option_meant_by(const Words& words, const std::string& value) {
   const NameParts parts = take_apart(words);
   const Words subject = subject_of(parts);
   for (const Option& option : known_options) {
-    if (is_mistyped(words, option.variable) ||
-        (subject.size() == 1 && means_option(parts, subject[0], option)))
+    const auto means_it = [&](const std::string& word) { return means_option(parts, word, option); };
+    if (is_mistyped(words, option.variable) || (!subject.empty() && std::ranges::all_of(subject, means_it)))
       return option.variable;
   }
   // Where the last word is missing, the value tells which one it is.

@@ -15,6 +15,7 @@ TEST(OwnDevices, TakeALimitThatIsAskedWithoutNamingThem) {
     EXPECT_FALSE(parse_request(container).wants_npu());
   }
   EXPECT_FALSE(parse_request({.env = {{memory_variable, ""}}}, chip).wants_npu());
+  EXPECT_THAT(parse_request({.env = {{pool_variable, "dev"}}}, chip).devices.ids, ElementsAre(3));
   const RequestFacts two{.own_devices = {{3, "/dev/davinci0"}, {5, "/dev/davinci1"}}};
   EXPECT_THAT(parse_request(limited[0], two).devices.ids, ElementsAre(3, 5));
   EXPECT_THAT(parse_request({.env = {{chips, "1"}, {memory_variable, "8Gi"}}}, two).devices.ids,
