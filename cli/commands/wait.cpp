@@ -18,22 +18,27 @@ namespace {
 
 constexpr std::chrono::milliseconds between_looks{500};
 
-// A chip that fails or is missing says nothing about the request, so it is a reason to wait and not to give
-// up.
+// A chip that fails or is missing says nothing about the request. With no other chip to stand in for it, it
+// is a reason to wait and not to give up.
 std::optional<Refusal> refusal_on_idle_host(const HostHandles& host, const PreparedStart& start) {
-  Snapshot idle = as_idle_host(start.snapshot, start.request);
-  while (true) {
+  // Answers go into the real snapshot, because they are also stored for later starts.
+  Snapshot real = start.snapshot;
+  for (std::vector<int> asked;;) {
+    const Snapshot idle = as_idle_host(real, start.request);
+    for (const int chip : asked) {
+      if (idle.facts && idle.facts->of(chip).failure) return std::nullopt;
+    }
     const Verdict verdict = decide(start.request, start.requester, idle);
     if (const auto* refusal = std::get_if<Refusal>(&verdict)) return *refusal;
     if (const auto* decision = std::get_if<Decision>(&verdict))
       return decision->chips_to_share.empty() ? std::nullopt : noted_share_refusal(host);
-    const auto& question = std::get<Question>(verdict);
-    if (question.topic == Question::late_chips) return std::nullopt;
-    answer(host, question, idle);
-    for (const int chip : question.chips) {
-      if (idle.facts && idle.facts->of(chip).failure) return std::nullopt;
+    Question question = std::get<Question>(verdict);
+    if (question.topic == Question::late_chips) {
+      if (!idle.facts || !idle.facts->described().empty() || idle.nodes.chips.empty()) return std::nullopt;
+      question = {.topic = Question::reports, .chips = {idle.nodes.chips.front()}};
     }
-    idle = as_idle_host(std::move(idle), start.request);
+    answer(host, question, real);
+    asked = question.chips;
   }
 }
 

@@ -130,6 +130,24 @@ limits() {
   wait "$waiter"
 }
 
+@test "wait outlasts a missing or hung chip, but not for a request that no chip could serve" {
+  local away request
+  for away in 'set 3 present=off' 'fault dcmi_get_device_health hang --chip 3'; do
+    sim_up 910B3 4
+    configure '{"driver_timeout_seconds": 1, "device_wait_seconds": 0}'
+    vnpuctl gc
+    # shellcheck disable=SC2086
+    sim $away
+    for request in auto:5 {auto,all}' -e ASCEND_VNPU_MEMORY=500Gi' 'auto -e ASCEND_VNPU_SPECS=vir99'; do
+      # shellcheck disable=SC2086
+      run -1 vnpuctl wait --timeout 0.1 -e ASCEND_VISIBLE_DEVICES=$request
+      assert_output_lacks 'gave up'
+    done
+    run -1 vnpuctl wait --timeout 0.1 -e ASCEND_VISIBLE_DEVICES=auto:4
+    assert_output_has 'gave up'
+  done
+}
+
 @test "wait fails at once for a shared pool whose driver has refused share mode" {
   sim fault dcmi_set_device_share_enable fail=-8255
   run ! start_with 0 ASCEND_VNPU_MEMORY=1Gi
