@@ -19,6 +19,14 @@ std::string fix_for_full_chip(const DecisionInputs& in) {
                                     : "ask for less, or use another chip or auto";
 }
 
+std::string cannot_give_memory(std::uint64_t limit, const Chip& chip) {
+  return fmt::format("cannot give {} of chip {}", format_bytes(limit), chip.id);
+}
+
+std::string fix_for_large_limit(std::uint64_t most) {
+  return fmt::format("set {} to {} or less", memory_variable, format_bytes(most));
+}
+
 Refusal divided(const ChipUse& use) {
   return {RefusalKind::no_room, fmt::format("cannot attach chip {}", use.chip),
           "it is divided into " + name_slices(use),
@@ -48,33 +56,31 @@ Objection check_slices(const DecisionInputs& in, ChipUse use, Decision& offer) {
   return std::nullopt;
 }
 
+// A scheduler adds its quotas up only on chips that it chose. Outside a pod a quota may come from the image,
+// so a pool does not rely on it.
+bool scheduler_books_chip(const DecisionInputs& in, int chip) {
+  return !in.is_automatic() && (in.requester.pod || in.snapshot.config.pool_of(chip) == nullptr);
+}
+
 std::optional<Refusal> check_memory(const DecisionInputs& in, const Chip& chip, const ChipTable& table,
                                     const ChipUse& use, std::uint64_t limit) {
-  const Config& config = in.snapshot.config;
-  const std::string what = fmt::format("cannot give {} of chip {}", format_bytes(limit), chip.id);
+  const std::string what = cannot_give_memory(limit, chip);
   const std::uint64_t capacity = bookable_memory(chip.id, in.snapshot);
-  const auto at_most = [&](std::uint64_t bytes) {
-    return fmt::format("set {} to {} or less", memory_variable, format_bytes(std::min(bytes, capacity)));
-  };
   if (limit > chip.memory_bytes) {
     return Refusal{RefusalKind::bad_request, what,
                    fmt::format("the chip has {}", format_bytes(chip.memory_bytes)),
-                   at_most(chip.memory_bytes)};
+                   fix_for_large_limit(std::min(chip.memory_bytes, capacity))};
   }
-  const auto most =
-      static_cast<std::uint64_t>(static_cast<double>(chip.memory_bytes) * config.max_memory_share);
-  if (limit > most) {
-    return Refusal{RefusalKind::not_allowed, what,
-                   fmt::format(R"("max_memory_share" allows one container {})", format_bytes(most)),
-                   at_most(most)};
-  }
-  if (in.request.memory_by_scheduler || use.memory_limits + limit <= capacity) return std::nullopt;
+  if (auto refusal = check_memory_share(in.snapshot, chip, limit)) return refusal;
+  if (use.memory_limits + limit <= capacity ||
+      (in.request.memory_by_scheduler && scheduler_books_chip(in, chip.id)))
+    return std::nullopt;
   if (limit > capacity) {
     return Refusal{RefusalKind::bad_request, what,
                    fmt::format(R"(programs can have {} of its {}, and "overcommit" is {})",
                                format_bytes(table.usable_memory(chip)), format_bytes(chip.memory_bytes),
-                               config.overcommit),
-                   at_most(capacity)};
+                               in.snapshot.config.overcommit),
+                   fix_for_large_limit(capacity)};
   }
   return Refusal{RefusalKind::no_room, what,
                  fmt::format("{} of its {} is left beside {}",
@@ -99,7 +105,8 @@ Objection admit_memory(const DecisionInputs& in, const ChipUse& use, GrantedDevi
 Objection check_compute(const DecisionInputs& in, const ChipUse& use) {
   const int cap = in.request.compute_percent;
   const GrantedDevice* running = in.running_grant(use.chip);
-  if (cap == 0 || in.request.compute_by_scheduler || use.compute_caps + cap <= 100 ||
+  if (cap == 0 || use.compute_caps + cap <= 100 ||
+      (in.request.compute_by_scheduler && scheduler_books_chip(in, use.chip)) ||
       (running != nullptr && cap <= running->compute_percent)) {
     return std::nullopt;
   }
@@ -168,6 +175,15 @@ Objection check_share_mode(const DecisionInputs& in, const ChipUse& use, Decisio
 }
 
 }  // namespace
+
+std::optional<Refusal> check_memory_share(const Snapshot& snapshot, const Chip& chip, std::uint64_t limit) {
+  const auto most =
+      static_cast<std::uint64_t>(static_cast<double>(chip.memory_bytes) * snapshot.config.max_memory_share);
+  if (limit <= most) return std::nullopt;
+  return Refusal{RefusalKind::not_allowed, cannot_give_memory(limit, chip),
+                 fmt::format(R"("max_memory_share" allows one container {})", format_bytes(most)),
+                 fix_for_large_limit(std::min(most, bookable_memory(chip.id, snapshot)))};
+}
 
 std::optional<Verdict> require_description(const DecisionInputs& in, int chip) {
   const std::optional<Chip>& described = in.facts_of(chip).chip;

@@ -179,6 +179,19 @@ TEST(Decide, OnlyASchedulersLimitsMayAddUpToMoreThanTheChip) {
   EXPECT_EQ(verdict_text(decide(request, {}, host)), "chip 0 with 40 GiB and 60% of the time.");
 }
 
+TEST(Decide, AQuotaThatNoSchedulerHasPlacedCountsInTheSum) {
+  Snapshot host = eight_chip_host(R"({"pools": {"dev": {"chips": "0-7", "mode": "shared"}}})");
+  add_tenant(host, "a", {.id = 0, .memory_limit = 40 * gib});
+  const auto verdict = [&](const char* devices, const std::optional<Pod>& pod) {
+    const Request request = parse_request({.env = {{devices_variable, devices}, {quota_variable, "40960"}}});
+    return verdict_text(decide(request, {.pod = pod}, host));
+  };
+  EXPECT_THAT(verdict("auto", std::nullopt), testing::StartsWith("chip 1 with 40 GiB"));
+  EXPECT_THAT(verdict("auto", Pod()), testing::StartsWith("chip 1 with 40 GiB"));
+  EXPECT_THAT(verdict("0", std::nullopt), testing::StartsWith("no_room"));
+  EXPECT_EQ(verdict("0", Pod()), "chip 0 with 40 GiB.");
+}
+
 TEST(Decide, PodsWithoutAUidAreToldApartByName) {
   Snapshot host = eight_chip_host();
   Lease& first = add_tenant(host, "a", {.id = 0});
