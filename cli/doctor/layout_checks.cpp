@@ -56,6 +56,23 @@ void check_pool_can_share(const Examination& exam, const Pool& pool, Report& rep
   }
 }
 
+// A slice needs only one die, so a sliced pool may divide a card.
+void check_pool_has_whole_cards(const Examination& exam, const Pool& pool, Report& report) {
+  if (pool.mode == PoolMode::sliced) return;
+  for (const ChipSurvey& die : exam.survey.chips) {
+    if (!die.chip.needs_other_die || !pool.has(die.chip.id)) continue;
+    for (const int other : exam.survey.chips_on_card_of(die.chip.id)) {
+      if (pool.has(other)) continue;
+      report.problem("pools.split-card",
+                     fmt::format("the pool {} cannot give chip {} without chip {}, the other die of its card",
+                                 quote(pool.name), die.chip.id, other),
+                     fmt::format("put both dies into one pool in {}, or let the dies part with 'npu-smi set "
+                                 "-t multi-die-policy -d 1'",
+                                 config_file));
+    }
+  }
+}
+
 }  // namespace
 
 std::string name_chips(const std::vector<int>& ascending) {
@@ -69,6 +86,7 @@ void check_layout(const Examination& exam, Report& report) {
   for (const Pool& pool : exam.host.config.pools) {
     if (const auto refusal = check_pool_chips(pool, exam.snapshot))
       report.problem("pools.unknown-chip", Error(*refusal));
+    check_pool_has_whole_cards(exam, pool, report);
     if (pool.mode == PoolMode::shared)
       report.attempt("pools.share-mode", [&] { check_pool_can_share(exam, pool, report); });
   }

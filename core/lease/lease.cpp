@@ -35,6 +35,7 @@ std::optional<Value> optional_member(const Json& object, const std::string& key)
 template <class File, class AnyLease, class Visit>
 void for_later_members(File& file, AnyLease& lease, const Visit& visit) {
   visit(file, "claims_every_chip", lease.claims_every_chip, false);
+  visit(file, "named_pool", lease.named_pool, std::string());
   visit(file, "restart_key", lease.restart_key, std::string());
   visit(file, "name", lease.name, std::string());
   visit(file.at("holder"), "cgroup_top_inode", lease.holder.cgroup_top_inode, std::uint64_t{0});

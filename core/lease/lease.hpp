@@ -72,6 +72,7 @@ struct Lease {
   // It is privileged and does not run as root, so the driver has it claim every chip of the host.
   bool claims_every_chip = false;
   std::optional<ForeignQuota> foreign_quota;
+  std::string named_pool;   // The pool that its request named, if any.
   std::string restart_key;  // What RestartMemory knows the container by.
 
   // Labels. Container ids repeat, so none of these identifies a lease.

@@ -46,6 +46,7 @@ Lease draft_lease(const PreparedStart& start, const Decision& decision, const Ho
           .own_pid_namespace = container.own_pid_namespace,
           .claims_every_chip = container.privileged && !container.runs_as_root,
           .foreign_quota = start.request.foreign_quota,
+          .named_pool = start.request.pool,
           .restart_key = start.restart_key,
           .container = container.id,
           .name = start.options.engine_name,

@@ -156,6 +156,26 @@ init_pid() { docker inspect -f '{{.State.Pid}}' "$1"; }
     'which gives only vir10_3c_32g slices' 'container whole keeps running' allowed_devices
 }
 
+@test "a container no longer fits when its pool is renamed, moved or closed to auto, or its limit is too large" {
+  configure '{"pools": {"a": {"chips": "0", "mode": "shared"}, "b": {"chips": "1", "mode": "shared", "auto": false},
+    "c": {"chips": "2", "mode": "shared", "auto": false}}, "allowed_devices": "0-3"}'
+  ascend_start renamed -e ASCEND_VISIBLE_DEVICES=auto -e ASCEND_VNPU_MEMORY=2Gi -e ASCEND_VNPU_POOL=b
+  ascend_start moved -e ASCEND_VISIBLE_DEVICES=2 -e ASCEND_VNPU_MEMORY=2Gi -e ASCEND_VNPU_POOL=c
+  ascend_start large -e ASCEND_VISIBLE_DEVICES=3 -e ASCEND_VNPU_MEMORY=60Gi
+  ascend_start closed -e ASCEND_VISIBLE_DEVICES=auto -e ASCEND_VNPU_MEMORY=8Gi
+  examine
+  refute_finding pools.misfit
+  configure '{"pools": {"a": {"chips": "0-2", "mode": "shared", "auto": false}, "c": {"chips": "4", "mode": "shared"}},
+    "max_memory_share": 0.5}'
+  examine
+  unconfigure
+  remove_docker_containers
+  vnpuctl share off 0-2
+  assert_finding warning pools.misfit 'container renamed keeps' 'this host has the pools a, c' \
+    'container moved keeps' "the pool 'c' has chips 4" 'container large keeps' 'allows one container 32 GiB' \
+    'container closed keeps' "auto does not choose the pool 'a'"
+}
+
 @test "a hung file system in one container costs only that container's findings" {
   grep -qw fuse /proc/filesystems || unavailable 'FUSE in the kernel'
   ascend_start hung -e ASCEND_VISIBLE_DEVICES=0

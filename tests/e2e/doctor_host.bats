@@ -214,3 +214,13 @@ setup() {
   assert_finding problem engine.cgroup-driver 'set SystemdCgroup = true'
   assert_finding warning config.allocation '"allocation": "kubelet"'
 }
+
+@test "a pool with one die of an A3 card is a problem until the dies may part" {
+  sim_up 910C-24 4
+  configure '{"pools": {"a": {"chips": "0", "mode": "shared"}, "s": {"chips": "1", "mode": "sliced"}}}'
+  examine
+  assert_finding problem pools.split-card "the pool 'a' cannot give chip 0 without chip 1"
+  sim set host independent-dies=on
+  examine
+  refute_finding pools.split-card
+}
