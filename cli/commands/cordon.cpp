@@ -6,6 +6,7 @@
 #include "cli/commands/chip_argument.hpp"
 #include "cli/exit_code.hpp"
 #include "cli/observe/access.hpp"
+#include "cli/observe/engine_names.hpp"
 #include "cli/view/output.hpp"
 #include "core/base/json.hpp"
 #include "core/base/log.hpp"
@@ -42,7 +43,9 @@ void await_starts_under_way(const HostHandles& host) {
   }
 }
 
-void print_who_stays(const std::vector<int>& chips, const Snapshot& snapshot) {
+void print_who_stays(const std::vector<int>& chips, Snapshot snapshot) {
+  const EngineNames names;
+  for (Lease& lease : snapshot.tenancy.live) lease.name = names.name_of(lease);
   for (const int chip : chips) {
     ChipUse use = use_of(chip, snapshot);
     use.tenants.insert(use.tenants.end(), use.slice_holders.begin(), use.slice_holders.end());

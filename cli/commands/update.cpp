@@ -2,6 +2,7 @@
 
 #include "cli/exit_code.hpp"
 #include "cli/observe/access.hpp"
+#include "cli/observe/engine_names.hpp"
 #include "cli/observe/find_lease.hpp"
 #include "cli/view/lease_json.hpp"
 #include "cli/view/output.hpp"
@@ -35,7 +36,8 @@ int run_update(const UpdateOptions& options) {
   if (options.json) {
     print_json(lease_with_devices_json(after));
   } else {
-    print_line(fmt::format("The container {} now has {}.", printable(container_label(after, after.name)),
+    print_line(fmt::format("The container {} now has {}.",
+                           printable(container_label(after, EngineNames().name_of(after))),
                            describe_grant(after)));
   }
   return exit_fine;

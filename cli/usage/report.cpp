@@ -131,7 +131,8 @@ void print_json_list(const char* key, const Rows& rows, const Describer& append_
   print(rows.empty() ? "],\n" : "\n  ],\n");
 }
 
-// Names such as "007", "1e5", "3-1", "true" and "dec-1" would become numbers, truth values or dates.
+// Names such as "007", "1e5", "3-1", "true", "dec-1" and "5pm" would become numbers, truth values, dates or
+// times.
 bool reads_as_value(std::string_view text) {
   const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
   const auto is_numeric = [&](std::string_view part) {
@@ -145,10 +146,13 @@ bool reads_as_value(std::string_view text) {
   static constexpr std::string_view months[] = {"january",   "february", "march",    "april",
                                                 "may",       "june",     "july",     "august",
                                                 "september", "october",  "november", "december"};
-  const std::size_t letters = std::ranges::find_if(text, [](char c) { return c < 'A'; }) - text.begin();
-  if (letters < 3 || !is_numeric(text.substr(letters))) return false;
-  const std::string word = lower(text.substr(0, letters));
-  return std::ranges::any_of(months, [&](std::string_view month) { return month.starts_with(word); });
+  const auto is_letter = [](char c) { return c >= 'A'; };
+  const auto word_begin = std::ranges::find_if(text, is_letter);
+  const auto word_end = std::find_if_not(word_begin, text.end(), is_letter);
+  if (!is_numeric({text.begin(), word_begin}) || !is_numeric({word_end, text.end()})) return false;
+  const std::string word = lower({word_begin, word_end});
+  const auto is_month = [&](std::string_view month) { return word.size() >= 3 && month.starts_with(word); };
+  return word == "am" || word == "pm" || std::ranges::any_of(months, is_month);
 }
 
 void append_csv_text(std::string_view text, std::string& line) {

@@ -172,7 +172,11 @@ Verdict offer_new_slice(const DecisionInputs& in, int chip) {
   std::erase_if(choices, [&](const SliceChoice& choice) { return only && choice.shape.name != *only; });
   if (pool != nullptr && only && model != nullptr && model->find(*only) == nullptr)
     return in.refuse_on_fact(chip, unknown_pool_template(*pool, described, *model));
-  if (choices.empty()) return check_pool_template(in, chip, smallest).value_or(Refusal());
+  if (choices.empty()) {
+    Refusal too_small = check_pool_template(in, chip, smallest).value_or(Refusal());
+    too_small.fix = fmt::format("lower {} to what such a slice holds, or use another pool", memory_variable);
+    return too_small;
+  }
 
   const ChipUse use = use_of(chip, in.snapshot);
   if (!use.tenants.empty()) {

@@ -221,8 +221,8 @@ TEST_F(UsageTest, WritingNeitherThrowsNorWaitsWhateverIsInTheRecordsPlace) {
 TEST(UsageCsv, KeepsNamesAsText) {
   for (const char* plain : {"web", "4eacb03d3ccc", "模型", "a=b", "decoder-1", "e"})
     EXPECT_EQ(csv_text(plain), plain);
-  for (const std::string name :
-       {"=1+1", "+a", "-a", "@SUM(A1)", " =a", "＝1", "'a", "007", "1e5", "3-1", "TRUE", "dec-1", "Sept2"})
+  for (const std::string name : {"=1+1", "+a", "-a", "@SUM(A1)", " =a", "＝1", "'a", "007", "1e5", "3-1",
+                                 "TRUE", "dec-1", "Sept2", "3-mar", "15-Jan-2026", "1dec", "5pm"})
     EXPECT_EQ(csv_text(name), "'" + name);
   EXPECT_EQ(csv_text(R"(a,"b")"), R"("a,""b""")");
   EXPECT_EQ(csv_text("a;=b"), R"("a;'=b")");
