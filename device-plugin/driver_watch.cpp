@@ -38,7 +38,8 @@ void read_links(Driver& driver, DriverFacts& facts) {
     if (known.state) answering.push_back(chip);
   }
   try {
-    if (!facts.topology || facts.topology->chips != answering) facts.topology = driver.topology(answering);
+    if (!facts.topology || facts.topology->chips != answering)
+      facts.topology = driver.topology(answering, longest_wait_for_chip);
   } catch (const Error&) {
     facts.topology.reset();
   }

@@ -157,9 +157,12 @@ class Search {
     };
     std::vector<Chip> chips = facts.described();
     if (count > 1 && !std::ranges::all_of(candidates_, is_linked)) {
-      Question question{.topic = Question::links};
+      Question question{.topic = Question::links, .essential = in_.effort == Effort::any};
+      // The answer is kept for later starts, so it also covers the chips that are only taken for now.
       for (const Chip& chip : chips) {
-        if (!facts.of(chip.id).doubtful || offers_.contains(chip.id)) question.chips.push_back(chip.id);
+        const bool may_serve_later = !facts.of(chip.id).doubtful && in_.snapshot.config.allows(chip.id) &&
+                                     !in_.snapshot.cordons.contains(chip.id);
+        if (may_serve_later || offers_.contains(chip.id)) question.chips.push_back(chip.id);
       }
       return question;
     }

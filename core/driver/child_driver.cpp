@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include "core/base/install.hpp"
+#include "core/base/text.hpp"
 #include "core/base/waiting.hpp"
 #include "core/driver/facts_json.hpp"
 #include "core/driver/ids.hpp"
@@ -193,8 +194,9 @@ ChipReport ChildDriver::report(int chip, ShortWait wait) {
               wait);
 }
 
-Topology ChildDriver::topology(const std::vector<int>& chips) {
-  return call("cannot read how the chips are linked", {{"call", "topology"}, {"chips", chips}});
+Topology ChildDriver::topology(const std::vector<int>& chips, ShortWait wait) {
+  return call(fmt::format("cannot read how chips {} are linked", join(chips)),
+              {{"call", "topology"}, {"chips", chips}}, wait);
 }
 
 ChipReadings ChildDriver::readings(int chip, ReadingScope scope) {

@@ -29,7 +29,7 @@ class ChildDriver final : public Driver {
 
   std::map<int, int> list_chips() override;
   [[nodiscard]] ChipReport report(int chip, ShortWait wait) override;
-  [[nodiscard]] Topology topology(const std::vector<int>& chips) override;
+  [[nodiscard]] Topology topology(const std::vector<int>& chips, ShortWait wait) override;
   [[nodiscard]] ChipReadings readings(int chip, ReadingScope scope) override;
   [[nodiscard]] ChipSlices slices(int chip, ShortWait wait) override;
   [[nodiscard]] int create_slice(int id, const std::string& template_name) override;

@@ -31,7 +31,7 @@ class Driver {
   // Initialises the driver if need be, and gives the card of each chip, or -1.
   virtual std::map<int, int> list_chips() = 0;
   [[nodiscard]] virtual ChipReport report(int chip, ShortWait wait) = 0;
-  [[nodiscard]] virtual Topology topology(const std::vector<int>& chips) = 0;
+  [[nodiscard]] virtual Topology topology(const std::vector<int>& chips, ShortWait wait) = 0;
   [[nodiscard]] virtual ChipReadings readings(int chip, ReadingScope scope) = 0;
   [[nodiscard]] virtual ChipSlices slices(int chip, ShortWait wait) = 0;
   // Returns the new slice's id, which is another one if the driver ignores our choice.

@@ -59,6 +59,28 @@ void ask_about_chip(const HostHandles& host, const Question& question, int chip,
   }
 }
 
+// The driver is asked about one pair at a time. Either chip of a pair that fails may be the cause.
+void ask_about_links(const HostHandles& host, const Question& question, DriverFacts& facts) {
+  const std::vector<int>& chips = question.chips;
+  const ShortWait wait = question.essential ? std::nullopt : ShortWait(wait_for_optional_chip);
+  Topology topology{.chips = chips};
+  for (auto one = chips.begin(); one != chips.end(); ++one) {
+    for (auto other = one + 1; other != chips.end(); ++other) {
+      try {
+        const Topology pair = retry_call(host.retry_for, [&] {
+          return host.driver.topology({*one, *other}, wait);
+        });
+        topology.links.insert(topology.links.end(), pair.links.begin(), pair.links.end());
+      } catch (const DriverError&) {
+        if (question.essential) throw;
+        facts.chips[*one].doubtful = facts.chips[*other].doubtful = true;
+        return;
+      }
+    }
+  }
+  facts.topology = std::move(topology);
+}
+
 // Initialising the driver takes seconds and describing a chip milliseconds, so the start that has paid for
 // the first describes the other chips for later starts. It stops at a chip that is slow.
 void describe_other_chips(Driver& driver, DriverFacts& facts) {
@@ -102,10 +124,7 @@ void answer(const HostHandles& host, const Question& question, Snapshot& snapsho
   if (question.topic == Question::stored_facts) return;
   DriverFacts& facts = *snapshot.facts;
   start_driver(host, facts);
-  if (question.topic == Question::links) {
-    facts.topology = retry_call(host.retry_for, [&] { return host.driver.topology(question.chips); });
-    return;
-  }
+  if (question.topic == Question::links) return ask_about_links(host, question, facts);
   for (const int chip : question.chips) {
     ask_about_chip(host, question, chip, facts.chips[chip]);
     // The other chips would each wait for the same failure if the driver itself has stopped working.

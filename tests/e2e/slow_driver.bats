@@ -157,6 +157,16 @@ leave_slices() { # chip...
   prints 56 calls dcmi_get_topo_info_by_device_id
 }
 
+@test "a chip whose links cannot be read holds up no start that has other chips to take" {
+  sim fault dcmi_get_topo_info_by_device_id hang --chip 3
+  run -0 grant first ASCEND_VISIBLE_DEVICES=auto:2
+  refute_output --partial 3
+  local asked
+  asked=$(calls dcmi_get_topo_info_by_device_id)
+  grant second ASCEND_VISIBLE_DEVICES=auto:2
+  prints "$asked" calls dcmi_get_topo_info_by_device_id
+}
+
 @test "a mistyped id is refused without the driver" {
   sim fault dcmi_init hang
   run grant typo ASCEND_VISIBLE_DEVICES=9 ASCEND_VNPU_MEMORY=1Gi

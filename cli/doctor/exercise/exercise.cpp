@@ -67,7 +67,7 @@ void exercise_queries(const HostHandles& host, const Survey& survey, const ChipS
       fmt::format("idle readings: temperature {} C, power {} dW, AI Core use {}%, memory in use {} MiB",
                   shown(readings.temperature), shown(readings.power_deciwatts),
                   shown(readings.aicore_percent), shown(readings.used_memory_bytes >> 20)));
-  const Topology topology = host.driver.topology(survey.chip_ids());
+  const Topology topology = host.driver.topology(survey.chip_ids(), std::nullopt);
   report.note("queries.topology",
               fmt::format("{} between chips; dies {} together", counted(topology.links.size(), "direct link"),
                           chip.chip.needs_other_die ? "must stay" : "need not stay"));

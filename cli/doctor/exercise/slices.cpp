@@ -19,7 +19,9 @@ class WatchedDriver final : public Driver {
 
   std::map<int, int> list_chips() override { return driver_.list_chips(); }
   ChipReport report(int chip, ShortWait wait) override { return driver_.report(chip, wait); }
-  Topology topology(const std::vector<int>& chips) override { return driver_.topology(chips); }
+  Topology topology(const std::vector<int>& chips, ShortWait wait) override {
+    return driver_.topology(chips, wait);
+  }
   ChipReadings readings(int chip, ReadingScope scope) override { return driver_.readings(chip, scope); }
   ChipSlices slices(int chip, ShortWait wait) override { return driver_.slices(chip, wait); }
   void destroy_slice(int id) override { driver_.destroy_slice(id); }

@@ -208,7 +208,7 @@ TEST(Decide, AsksOnlyForTheFactsThatARequestNeeds) {
   Snapshot host = eight_chip_host();
   add_tenant(host, "a", {.id = 0, .memory_limit = gib});
   host.facts.value().topology.reset();
-  expect_verdicts(host, {{"D=auto", "chip 1."}, {"D=auto:2", "asks links 0,1,2,3,4,5,6,7"}});
+  expect_verdicts(host, {{"D=auto", "chip 1."}, {"D=auto:2", "asks briefly links 0,1,2,3,4,5,6,7"}});
   for (auto& [id, facts] : host.facts.value().chips) facts = {.chip = facts.chip};
   expect_verdicts(host, {{"D=1 M=1Gi", "chip 1 with 1 GiB."},
                          {"D=0 M=1Gi", "asks reports 0"},

@@ -81,7 +81,7 @@ class FakeDriver final : public Driver {
                    (folder_ / fmt::format("dropped{}", ++dropped_)).c_str());
   }
 
-  Topology topology(const std::vector<int>& chips) override { return {.chips = chips}; }
+  Topology topology(const std::vector<int>& chips, ShortWait /*wait*/) override { return {.chips = chips}; }
   ChipReadings readings(int /*chip*/, ReadingScope /*scope*/) override { return {}; }
   void set_share_mode(int chip, bool /*shared*/) override {
     switched.push_back(chip);
