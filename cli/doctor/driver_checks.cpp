@@ -6,6 +6,7 @@
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
 #include "core/discover/driver_files.hpp"
+#include "core/discover/mount_list.hpp"
 #include "core/driver/driver_error.hpp"
 #include "core/driver/driver_install.hpp"
 
@@ -36,7 +37,20 @@ void check_driver_files(const Examination& exam, const std::string& folder, Path
   const DriverFiles files = find_driver_files({}, exam.host.config, folder, exam.nodes, paths);
   for (const Advice& advice : files.left_out)
     report.warning("driver.files", "containers start, but we " + advice.problem, advice.fix);
+  const auto is_mounted = [&](const DriverLibrary& library) {
+    return std::ranges::any_of(
+        files.mounts, [&](const Mount& mount) { return is_within(library.path, mount.destination); });
+  };
+  if (std::ranges::none_of(files.libraries, is_mounted) && !exam.nodes.look_like_a_board()) {
+    report.warning("driver.files", "containers start, but get none of the driver's libraries",
+                   fmt::format(R"(list {}/lib64 in {}/base.list, and keep it out of "mounts.drop" in {})",
+                               standard_driver_folder, mount_list_folder, config_file));
+  }
   check_rank_table(exam, files, report);
+}
+
+bool is_out_of_use(const Examination& exam, int chip) {
+  return exam.snapshot.cordons.contains(chip) || !exam.host.config.allows(chip);
 }
 
 void check_health(const Examination& exam, Report& report) {
@@ -44,23 +58,23 @@ void check_health(const Examination& exam, Report& report) {
     if (chip.state.health == 0) continue;
     const std::string summary =
         fmt::format("the health of chip {} is '{}'", chip.chip.id, health_name(chip.state.health));
-    const bool is_cordoned = exam.snapshot.cordons.contains(chip.chip.id);
+    const bool is_unused = is_out_of_use(exam, chip.chip.id);
     std::string fix =
         fmt::format("read its error codes with 'npu-smi info -t health -i {} -c {}'",
                     chip.chip.card < 0 ? chip.chip.logic_id : chip.chip.card, chip.chip.index_in_card);
-    if (!is_cordoned) fix += fmt::format(", and until it is repaired: sudo vnpuctl cordon {}", chip.chip.id);
-    report.add({"driver.health", chip.state.health < 2 || is_cordoned ? Severity::warning : Severity::problem,
+    if (!is_unused) fix += fmt::format(", and until it is repaired: sudo vnpuctl cordon {}", chip.chip.id);
+    report.add({"driver.health", chip.state.health < 2 || is_unused ? Severity::warning : Severity::problem,
                 summary, fix});
   }
 }
 
 void check_silent_chips(const Examination& exam, Report& report) {
   for (const auto& [chip, error] : exam.survey.silent_chips) {
-    const bool is_cordoned = exam.snapshot.cordons.contains(chip);
+    const bool is_unused = is_out_of_use(exam, chip);
     std::string fix = "look at 'npu-smi info' and 'dmesg', and reset the chip or reboot";
-    if (!is_cordoned) fix += fmt::format(", and until it is repaired: sudo vnpuctl cordon {}", chip);
+    if (!is_unused) fix += fmt::format(", and until it is repaired: sudo vnpuctl cordon {}", chip);
     report.add(
-        {"chips.silent", is_cordoned ? Severity::warning : Severity::problem, error.what_and_cause(), fix});
+        {"chips.silent", is_unused ? Severity::warning : Severity::problem, error.what_and_cause(), fix});
   }
 }
 

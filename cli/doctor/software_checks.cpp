@@ -14,13 +14,14 @@ namespace {
 bool can_run(const std::string& path) { return ::access(path.c_str(), X_OK) == 0; }
 
 void check_own_files(Report& report) {
-  (void)find_hook_program();
+  require_own_program_runs(find_hook_program());
   for (const std::string& path :
        {program_path("vnpu-runtime"), private_path("vnpu-driver"), private_path("vnpu-workload")}) {
     if (!can_run(path))
       throw Error("the install is incomplete", path + " is missing or not executable",
                   "install vnpu-runtime again");
   }
+  require_own_program_runs(program_path("vnpu-runtime"));
   (void)find_limiter_inputs({});
   report.ok("install.files",
             fmt::format("vnpu-runtime {} in {}", VNPU_VERSION, parent_path(program_path("vnpuctl"))));

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "cli/configure/changes.hpp"
+#include "cli/configure/host/run_program.hpp"
 #include "cli/readiness/state_directory.hpp"
+#include "core/base/install.hpp"
 #include "core/host/share_refusal.hpp"
 #include "core/runtime/find_program.hpp"
 #include "core/sharing/terms.hpp"
@@ -48,13 +50,19 @@ std::vector<RuntimeStatus> real_runtimes() {
   return runtimes;
 }
 
+void require_own_program_runs(const std::string& path) {
+  if (configure::run_program({path, "--help"}).status == 0) return;
+  throw Error("the install is damaged", path + " cannot be run", "install vnpu-runtime again");
+}
+
 void require_start_programs(bool rootless) {
   // The request names no engine, so one that works is enough.
   const std::vector<RuntimeStatus> runtimes = real_runtimes();
   if (std::ranges::all_of(runtimes, [](const RuntimeStatus& runtime) { return runtime.fault.has_value(); }))
     throw Error(runtimes.front().fault.value_or(Refusal()));
   // A rootless container has no lease, and so no hook.
-  if (!rootless) (void)find_hook_program();
+  if (!rootless) require_own_program_runs(find_hook_program());
+  require_own_program_runs(program_path("vnpu-runtime"));
 }
 
 std::size_t limiter_bytes(const LimiterInputs& limiter) {

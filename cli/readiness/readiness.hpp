@@ -13,7 +13,10 @@ namespace vnpu {
 // repeats. With no such engine, it is the one that the shim would find from our own PATH.
 [[nodiscard]] std::vector<RuntimeStatus> real_runtimes();
 
-// Throws unless the real runtime and the hook are there.
+// A full disk or an interrupted upgrade can leave a program empty or cut short. Throws if this one is.
+void require_own_program_runs(const std::string& path);
+
+// Throws unless the real runtime is there, and the shim and the hook can be run.
 void require_start_programs(bool rootless);
 
 // The size of the libraries that are copied into the state directory for a container with limits.

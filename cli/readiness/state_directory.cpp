@@ -47,6 +47,7 @@ std::string fix_for_directory(const std::string& directory, int code) {
   }
   if (code == ENOSPC || code == EDQUOT)
     return fmt::format("{0}; 'df -h {1}' and 'df -i {1}' show what has run out", usual, directory);
+  if (code == ENOENT) return fmt::format("mount or create what the symbolic link {} leads to", directory);
   if (code == ENOTDIR) return fmt::format("move that file away: sudo mv {0} {0}.old", directory);
   return usual;
 }
@@ -58,7 +59,8 @@ std::optional<Refusal> state_directory_fault(const LeaseStore& store, std::size_
   for (const char* part : {"/containers", "/leases", "/locks"}) {
     // A start makes the directories that do not exist yet.
     std::string directory = store.folder() + part;
-    while (!stat_path(directory) && directory != "/") directory = parent_path(directory);
+    while (!stat_path(directory) && !read_link(directory) && directory != "/")
+      directory = parent_path(directory);
     const std::size_t bytes = bytes_for_a_lease + (checked.empty() ? container_bytes : 0);
     if (std::exchange(checked, directory) == directory) continue;
     if (const int code = errno_of_writing(directory, bytes); code != 0) {

@@ -60,6 +60,9 @@ init_pid() { docker inspect -f '{{.State.Pid}}' "$1"; }
   docker run --name brief "$IMAGE" true
   examine brief
   assert_finding problem container.exited 'no record of giving it an NPU'
+  docker create --name unborn --runtime=ascend -e ASCEND_VISIBLE_DEVICES=1 "$IMAGE" true
+  examine unborn
+  assert_finding problem container.not-started 'holds no NPU yet' 'docker start'
 }
 
 @test "a pod is found by its name after it was refused or has exited" {

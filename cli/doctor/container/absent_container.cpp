@@ -3,9 +3,12 @@
 #include <ctime>
 #include <map>
 
+#include "cli/configure/engine_status.hpp"
+#include "cli/configure/host/host.hpp"
 #include "cli/doctor/container/container_checks.hpp"
 #include "cli/observe/find_lease.hpp"
 #include "cli/view/table.hpp"
+#include "core/base/json.hpp"
 #include "core/base/text.hpp"
 #include "core/start/refused_starts.hpp"
 #include "core/usage/record.hpp"
@@ -96,9 +99,16 @@ bool ran_after_refusal(const LastNews& last) {
   return last.ran->created > refused || last.ended > refused + seconds_to_undo_a_start;
 }
 
+// `docker create` does not call the runtime, so only Docker's own file tells.
+bool docker_never_started(const std::string& id) {
+  const std::string file = fmt::format("{}/containers/{}/config.v2.json", docker_data_root(), id);
+  return member(Json::parse(configure::text_or_nothing(file), nullptr, false), "HasBeenStartedBefore") ==
+         false;
+}
+
 std::string fix_for_exit(bool is_pod) {
-  return fmt::format("read its last output with '{}', and run the doctor again while it runs",
-                     is_pod ? "kubectl logs --previous" : "docker logs");
+  return fmt::format("read its last output with {}, and run the doctor again while it runs",
+                     is_pod ? "'kubectl logs --previous'" : "'docker logs' or 'podman logs'");
 }
 
 void report_news(const std::string& title, const LastNews& last, Report& report) {
@@ -130,6 +140,13 @@ void report_absent_container(const Examination& exam, const std::string& name, c
     throw Error("cannot examine " + quote(name),
                 "no container with that name or id runs, has run or was refused",
                 "see 'vnpuctl status', or name one of its processes as pid:N", RefusalKind::bad_request);
+  }
+  if (docker_never_started(id)) {
+    report.problem("container.not-started",
+                   fmt::format("container {} was created and has not been started, so it holds no NPU yet",
+                               printable(name)),
+                   "start it with 'docker start', and run the doctor again while it runs");
+    return;
   }
   report.problem(
       "container.exited",
