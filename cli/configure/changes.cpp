@@ -97,7 +97,7 @@ void record_change(Records& records, const Layer& file, const std::string& writt
   const std::string program = original.program();
   const bool existed =
       program_exists(program) || (earlier != nullptr && earlier->replaced_program == program);
-  std::erase_if(records, [&](const FileRecord& record) { return record.path == file.path; });
+  std::erase_if(records, [&](const FileRecord& record) { return lead_to_one_file(record.path, file.path); });
   records.push_back({file.path, file.dialect, original.text, written, existed ? program : ""});
 }
 
@@ -145,7 +145,9 @@ Changes changes_to_remove(const Installation& installation, const Records& recor
   Layers layers = installation.layers;
   Changes changes;
   for (const FileRecord& record : records) {
-    if (std::ranges::find(layers, record.path, &Layer::path) != layers.end()) continue;
+    if (std::ranges::any_of(layers,
+                            [&](const Layer& file) { return lead_to_one_file(file.path, record.path); }))
+      continue;
     if (reach == Reach::these_files) {
       changes.records.push_back(record);
     } else {

@@ -155,6 +155,8 @@ void verify_addition(const Engine& engine, const Installation& now, const Goal& 
     changes.notes.emplace_back(
         "the result is not confirmed, since no containerd here can print the CRI's configuration from these "
         "files");
+  if (!after && &engine == &podman_engine && can_ask_podman(now))
+    changes.notes.emplace_back("the result is not confirmed, since 'podman info' fails here");
   if (!after) return;
   auto cause = shortfall(*after, goal);
   if (!cause && goal.effective) cause = stray_change(*goal.effective, *after, goal, changes.side_effects);
@@ -177,7 +179,8 @@ Layer main_file_after(const Installation& before, const std::vector<FileChange>&
 // A restart stops Docker's containers, so a reload is chosen wherever it has the same effect.
 bool reload_completes_removal(const Engine& engine, const Installation& before, Outcome& outcome) {
   const bool running = before.service.started && !before.is_other_daemon;
-  const Layer loaded = (running ? engine.loaded(before) : std::nullopt).value_or(before.layers.front());
+  const auto answer = running ? engine.loaded(before) : std::nullopt;
+  const Layer& loaded = answer && !answer->problem ? *answer : before.layers.front();
   const auto key = key_that_outlasts_reload(loaded, main_file_after(before, outcome.files));
   if (key) {
     outcome.notes.push_back(
@@ -206,6 +209,7 @@ void run_restart_command(const std::vector<std::string>& words) {
 
 // What a daemon that has read its files after a removal would not report.
 std::optional<std::string> remnant(const Layer& loaded, const Installation& now) {
+  if (loaded.problem) return loaded.problem->what_and_cause();
   if (is_our_program(loaded.program()) && loaded.program() != merged_program(now.layers, runtime_name))
     return "its runtime 'ascend' is still " + quote(loaded.program());
   if (loaded.default_name() == runtime_name && default_runtime_of(now) != runtime_name)

@@ -10,6 +10,7 @@
 #include "core/base/files.hpp"
 #include "core/base/install.hpp"
 #include "core/base/text.hpp"
+#include "core/base/trust.hpp"
 #include "core/runtime/find_program.hpp"
 #include "core/runtime/real_runtime.hpp"
 
@@ -93,7 +94,12 @@ void describe_installation(const Engine& engine, const Installation& installatio
   status.data_root = installation.data_root;
   status.runtime = runtime_status(installation.service.variable("PATH").value_or(""));
   status.vendor_uses = vendor_runtime_uses(engine, layers);
-  if (status.unreadable) return;
+  if (status.unreadable) {
+    // A daemon keeps what it read before its files broke.
+    const auto loaded = status.running ? engine.loaded(installation) : std::nullopt;
+    status.may_serve_unread = is_rootless() || (status.running && (!loaded || !loaded->program().empty()));
+    return;
+  }
   status.not_configured = why_not_configured(engine, installation, status.ascend_path);
   status.configured = !status.not_configured;
   if (!status.configured) return;
@@ -108,7 +114,6 @@ std::string default_runtime_of(const Installation& installation) {
 }
 
 LoadStatus load_status(const Engine& engine, const Installation& installation) {
-  if (installation.units.empty()) return {LoadState::loaded};
   const Goal goal{merged_program(installation.layers, runtime_name),
                   default_runtime_of(installation) == runtime_name};
   const bool running = installation.service.started && !installation.is_other_daemon;
@@ -125,6 +130,7 @@ LoadStatus load_status(const Engine& engine, const Installation& installation) {
                                                 fix_for_ignored_files(engine, installation))};
     }
   }
+  if (installation.units.empty()) return {LoadState::loaded};
   if (loaded && loaded->problem) return {LoadState::not_loaded, loaded->problem->refusal()};
   if (lack) {
     return {LoadState::not_loaded,
@@ -169,6 +175,7 @@ std::vector<EngineStatus> engine_statuses() {
       configure::describe_installation(*engine, engine->inspect(""), status);
     } catch (const Error& error) {
       (status.configured ? status.load.fault : status.unreadable) = error.refusal();
+      status.may_serve_unread = status.unreadable && is_rootless();
     }
     statuses.push_back(std::move(status));
   }

@@ -58,7 +58,8 @@ struct EngineStatus {
   std::string data_root;  // It is empty for CRI-O and Podman.
   RuntimeStatus runtime;
 
-  std::optional<Refusal> unreadable;       // Why the files cannot be read.
+  std::optional<Refusal> unreadable;  // Why the files cannot be read.
+  bool may_serve_unread = false;      // With unreadable files, nothing shows that it lacks the runtime now.
   std::optional<Refusal> not_configured;   // Why `configured` is false, though the files can be read.
   LoadStatus load;                         // It is looked at only if `configured`.
   std::optional<Refusal> cri_disabled;     // containerd has the runtime, but its CRI is turned off.

@@ -45,8 +45,13 @@ FileRecord record_from_json(const Json& json) {
 
 }  // namespace
 
+bool lead_to_one_file(const std::string& one, const std::string& other) {
+  return real_path(one).value_or(one) == real_path(other).value_or(other);
+}
+
 const FileRecord* find_record(const Records& records, const std::string& path) {
-  const auto found = std::ranges::find(records, path, &FileRecord::path);
+  const auto found = std::ranges::find_if(
+      records, [&](const FileRecord& record) { return lead_to_one_file(record.path, path); });
   return found == records.end() ? nullptr : &*found;
 }
 

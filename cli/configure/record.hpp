@@ -16,6 +16,9 @@ struct FileRecord {
 
 using Records = std::vector<FileRecord>;
 
+// A file can be named through a symbolic link in one run, and directly in the next.
+[[nodiscard]] bool lead_to_one_file(const std::string& one, const std::string& other);
+
 [[nodiscard]] const FileRecord* find_record(const Records& records, const std::string& path);
 
 // One engine's records and backups under the state folder.

@@ -65,6 +65,10 @@ std::optional<std::string> stray_change(Layer before, Layer after, const Goal& g
 }
 
 std::string fix_for_ignored_files(const Engine& engine, const Installation& installation) {
+  if (&engine == &podman_engine) {
+    return "correct the file that Podman names, or look for one that overrides ours, such as "
+           "~/.config/containers/containers.conf";
+  }
   if (&engine != &containerd_engine)
     return "look for a later file or an environment variable that overrides it";
   const Layer& main = installation.layers.front();
@@ -73,6 +77,14 @@ std::string fix_for_ignored_files(const Engine& engine, const Installation& inst
         "containerd 2 ignores the plugin tables of a version 1 file, so run 'vnpuctl configure containerd "
         "--remove', rewrite {} with 'version = 2' and full plugin names, and configure again",
         main.path);
+  }
+  for (const Json& item : member(main.document, "imports")) {
+    const std::string pattern = item.is_string() ? item.get<std::string>() : "";
+    if (pattern.starts_with('/') || !contains(pattern, "*")) continue;
+    return fmt::format(
+        "containerd 1.6 looks for {} in its working directory, so write it as an absolute path in {}, then "
+        "configure again",
+        quote(pattern), main.path);
   }
   return fmt::format(
       "give {} and the files that it imports one 'version' that this containerd reads, then configure again",

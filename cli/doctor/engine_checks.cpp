@@ -24,10 +24,27 @@ bool has_way_to_give_npus(const std::vector<EngineStatus>& engines) {
   return std::ranges::any_of(engines,
                              [](const EngineStatus& engine) {
                                return !engine.ascend_path.empty() || !engine.vendor_uses.empty() ||
-                                      engine.unreadable;
+                                      engine.may_serve_unread;
                              }) ||
          has_cdi_file() || any_file_mentions("/etc/containers/oci/hooks.d", "vnpu-hook") ||
          any_file_mentions("/usr/share/containers/oci/hooks.d", "vnpu-hook");
+}
+
+// Returns "active", "inactive", "failed" or the like, and "" on a host without systemd.
+std::string state_of_unit(const std::string& unit) {
+  if (!stat_path("/run/systemd/system")) return "";
+  return std::string(trim(configure::run_program({"systemctl", "is-active", unit}).output));
+}
+
+// Between the attempts of a daemon that ends at each start, its service is "activating".
+bool fails_to_start(const EngineStatus& engine) {
+  const std::string state = state_of_unit(engine.engine + ".service");
+  return state == "failed" || state == "activating";
+}
+
+// systemd starts such a daemon when a client first connects.
+bool starts_on_demand(const EngineStatus& engine) {
+  return state_of_unit(engine.engine + ".socket") == "active" && !fails_to_start(engine);
 }
 
 void report_unregistered(const EngineStatus& engine, const Refusal& fault, bool has_other_way,
@@ -37,7 +54,7 @@ void report_unregistered(const EngineStatus& engine, const Refusal& fault, bool 
   if (needs_none && configure::has_program("dockerd")) {
     report.note("engine.unregistered", fault.what + "; Docker needs none there",
                 "for Kubernetes: " + fault.fix);
-  } else if (engine.running && !needs_none && !has_other_way) {
+  } else if (!needs_none && !has_other_way && (engine.running || starts_on_demand(engine))) {
     report.problem("engine.unregistered", fault.what + ", and nothing else gives NPUs to containers",
                    fault.fix);
   } else {
@@ -49,7 +66,9 @@ void check_engine(const EngineStatus& engine, bool has_other_way, Report& report
   const auto warn = [&](const char* check, const Refusal& fault) {
     report.warning(check, Error(fault).what_and_cause(), fault.fix);
   };
-  if (engine.unreadable) {
+  if (engine.unreadable && !has_other_way) {
+    report.problem("engine.unreadable", Error(*engine.unreadable));
+  } else if (engine.unreadable) {
     warn("engine.unreadable", *engine.unreadable);
   } else if (engine.not_configured && engine.ascend_path.empty()) {
     report_unregistered(engine, *engine.not_configured, has_other_way, report);
@@ -71,20 +90,18 @@ void check_engine(const EngineStatus& engine, bool has_other_way, Report& report
   for (const Refusal& use : engine.vendor_uses) warn("engine.vendor-runtime", use);
 }
 
-// systemd starts such a daemon when a client first connects.
-bool starts_on_demand(const EngineStatus& engine) {
-  return stat_path("/run/systemd/system") &&
-         configure::run_program({"systemctl", "is-active", "--quiet", engine.engine + ".socket"}).status == 0;
-}
-
 // A stopped engine is a problem only if no other engine could start the container.
 void check_engines_run(const std::vector<EngineStatus>& engines, Report& report) {
   std::vector<Refusal> stopped;
   bool another_runs = false;
   for (const EngineStatus& engine : engines) {
+    another_runs = another_runs || engine.may_serve_unread;
     if (!engine.configured) continue;
     if (engine.load.fault && engine.load.state == LoadState::not_running && !starts_on_demand(engine)) {
-      stopped.push_back(*engine.load.fault);
+      Refusal& fault = stopped.emplace_back(*engine.load.fault);
+      if (fails_to_start(engine))
+        fault.fix = fmt::format("see why it ended with 'journalctl -u {}', correct that, then: {}",
+                                engine.engine, fault.fix);
     } else {
       another_runs = true;
     }

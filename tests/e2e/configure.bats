@@ -75,6 +75,21 @@ cri_configuration() {
   prints_part "nothing changed" vnpuctl configure docker --default
 }
 
+@test "a linked file is restored under either of its names" {
+  local real=/etc/docker/real.json names
+  lab_write $real <<<'{"default-runtime": "ascend", "runtimes": {"ascend": {"path": "/bin/true"}}}'
+  lab ln -s $real $DAEMON_JSON
+  remember $real
+  for names in "$real $DAEMON_JSON" "$DAEMON_JSON $real"; do
+    vnpuctl configure docker --config-file "${names% *}"
+    vnpuctl configure docker --remove --config-file "${names#* }"
+    assert_unchanged $real
+  done
+  vnpuctl configure docker --config-file $real
+  vnpuctl configure docker --remove
+  assert_unchanged $real
+}
+
 @test "a dry run writes nothing, and its diff is the change that a real run makes" {
   require containerd git
   lab containerd config default | lab_write $CONFIG_TOML
@@ -159,6 +174,18 @@ TOML
   assert_output_lacks Error:
   vnpuctl configure containerd --remove
   assert_unchanged /etc/containerd/site/cri.toml
+}
+
+@test "containerd is asked in its service's directory, where 1.6 looks for a relative import" {
+  require containerd
+  lab_write $CONFIG_TOML <<<$'version = 2\nimports = ["site/*.toml"]'
+  lab_write /etc/containerd/site/cri.toml <<<$'version = 2\n[plugins."io.containerd.grpc.v1.cri"]\nsandbox_image = "x"'
+  run lab_sh 'cd /etc/containerd; vnpuctl configure containerd'
+  if ((status == 0)); then
+    prints_part vnpu-runtime lab_sh 'cd /; containerd config dump'
+  else
+    assert_output_has 'write it as an absolute path'
+  fi
 }
 
 @test "a change that containerd would not load as meant is taken back" {

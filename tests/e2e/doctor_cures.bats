@@ -53,6 +53,18 @@ problem install.files D=0
   install vnpu-runtime again
   chmod a+x /usr/local/bin/vnpu-hook
 
+problem install.files D=0
+  away /usr/local/bin/vnpu-hook; install /dev/null /usr/local/bin/vnpu-hook
+  vnpu-hook cannot be run
+  install vnpu-runtime again
+  back /usr/local/bin/vnpu-hook
+
+problem install.files
+  cd /usr/local/bin; away vnpu-runtime; head -c 99999 vnpu-runtime.away | install /dev/stdin vnpu-runtime
+  vnpu-runtime cannot be run
+  install vnpu-runtime again
+  back /usr/local/bin/vnpu-runtime
+
 problem install.files D=0 M=1Gi
   away $PRIVATE/libvnpu.so
   libvnpu.so is missing
@@ -94,6 +106,18 @@ problem engine.program
   /opt/gone, which is missing
   sudo (.*)
   vnpuctl configure podman --remove; rm -r /etc/containers/containers.conf*
+
+problem engine.unreadable
+  mkdir -p /etc/docker; echo '{"runtimes": {"ascend": {"path": "vnpu-runtime"},}}' >/etc/docker/daemon.json
+  daemon.json.*line 1
+  correct the JSON
+  rm /etc/docker/daemon.json
+
+warning driver.files
+  mkdir -p /etc/ascend-docker-runtime.d; : >/etc/ascend-docker-runtime.d/base.list
+  get none of the driver's libraries
+  list /usr/local/Ascend/driver/lib64 in
+  echo /usr/local/Ascend/driver/lib64 >/etc/ascend-docker-runtime.d/base.list; vnpuctl doctor; rm -r /etc/ascend-docker-runtime.d
 
 problem driver.missing D=0
   vnpu-sim down
@@ -256,6 +280,12 @@ problem state.directory D=0
   Not a directory
   sudo (.*)
   -
+
+problem state.directory D=0
+  rm -r $STATE; ln -s /run/data-disk $STATE
+  No such file or directory
+  mount or create what the symbolic link
+  rm $STATE
 
 problem state.lock D=0
   hold_lock $STATE/locks/leases; kill -STOP $!

@@ -183,7 +183,24 @@ setup() {
   assert_finding problem engine.not-running 'docker can start no container' 'sudo systemctl start docker'
   lab_write /etc/docker/daemon.json <<<'{"a": 1 "b": 2}'
   examine
-  assert_finding warning engine.unreadable daemon.json 'line 1'
+  assert_finding problem engine.unreadable daemon.json 'line 1'
+}
+
+@test "a broken file is only a warning while Docker still runs with the runtime" {
+  docker_up
+  lab_sh 'echo , >>/etc/docker/daemon.json'
+  examine
+  lab_script docker down
+  assert_success
+  assert_finding warning engine.unreadable daemon.json
+}
+
+@test "a failing chip that containers may not have is only a warning" {
+  configure '{"allowed_devices": "0"}'
+  sim set 1 health=3
+  examine
+  assert_success
+  assert_finding warning driver.health 'chip 1'
 }
 
 @test "a running Docker without the runtime is a problem, unless CDI gives NPUs" {

@@ -138,3 +138,46 @@ try-restart --default {"runtimes": {"other": {"path": "/usr/sbin/runc"}}}
 try-restart --json {}
 TABLE
 }
+
+assert_doctor_fails_with() { # part...
+  run -1 vnpuctl doctor
+  assert_output_has "$@"
+}
+
+@test "doctor finds a Docker that fails at each start, hangs, or has lost its containerd" {
+  local sound
+  vnpuctl configure docker --restart
+  sound=$(lab cat /etc/docker/daemon.json)
+  lab systemctl stop docker.service
+  vnpuctl doctor
+  jq '. + {"registry-mirrors": ["mirror.invalid"]}' <<<"$sound" | lab_write /etc/docker/daemon.json
+  run ! lab systemctl start docker
+  assert_doctor_fails_with 'docker can start no container' 'journalctl -u docker'
+  lab_write /etc/docker/daemon.json <<<"$sound"
+  lab systemctl restart docker
+  lab systemctl stop containerd
+  assert_doctor_fails_with 'docker can start no container'
+  lab systemctl restart containerd docker
+  vnpuctl doctor
+  lab systemctl kill --kill-whom=main --signal=STOP docker
+  assert_doctor_fails_with "does not answer 'docker info'"
+  lab systemctl kill --kill-whom=main --signal=CONT docker
+  vnpuctl configure docker --remove --restart
+  lab systemctl stop docker.service
+  assert_doctor_fails_with "docker has no runtime 'ascend', and nothing else gives NPUs"
+}
+
+@test "a Podman that rejects its files, or keeps another default, is not reported as set up" {
+  local own=/root/.config/containers/containers.conf broken=/etc/containers/containers.conf.d/10-site.conf
+  lab_write $broken <<<$'[containers]\npids_limit = "0"'
+  run vnpuctl configure podman
+  assert_failure_with 'its files are as they were' pids_limit
+  lab rm $broken
+  lab_write $own <<<$'[engine]\nruntime = "crun"'
+  run lab HOME=/root vnpuctl configure podman --default
+  assert_failure_with "its default runtime is 'crun'" .config/containers/containers.conf
+  lab rm $own
+  vnpuctl configure podman --default
+  lab_write $broken <<<$'[containers]\npids_limit = "0"'
+  assert_doctor_fails_with 'podman cannot load its configuration' pids_limit
+}

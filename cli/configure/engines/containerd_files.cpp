@@ -1,13 +1,12 @@
 #include "cli/configure/engines/containerd_files.hpp"
 
 #include <fnmatch.h>
-#include <glob.h>
 
 #include <algorithm>
 #include <deque>
-#include <memory>
 #include <set>
 
+#include "cli/configure/host/host.hpp"
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
 
@@ -19,14 +18,7 @@ constexpr const char* runc_shim_type = "io.containerd.runc.v2";
 
 std::set<std::string> files_of_import(const std::string& pattern, bool with_our_drop_in) {
   if (!contains(pattern, "*")) return {pattern};
-  glob_t matches{};
-  const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&matches, ::globfree);
-  std::set<std::string> files;
-  if (::glob(pattern.c_str(), GLOB_PERIOD, nullptr, &matches) == 0) {
-    for (const char* path : std::span(matches.gl_pathv, matches.gl_pathc)) {
-      if (base_name(path) != "." && base_name(path) != "..") files.insert(path);
-    }
-  }
+  std::set<std::string> files = files_matching(pattern);
   const std::string ours = fmt::format("{}/{}.toml", parent_path(pattern), drop_in_stem);
   if (with_our_drop_in && !contains(ours, "*") &&
       ::fnmatch(pattern.c_str(), ours.c_str(), FNM_PATHNAME) == 0) {

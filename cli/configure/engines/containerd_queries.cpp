@@ -5,12 +5,17 @@
 
 #include "cli/configure/engines/containerd_files.hpp"
 #include "cli/configure/host/run_program.hpp"
+#include "core/runtime/find_program.hpp"
 
 namespace vnpu::configure {
 namespace {
 
 std::optional<Layer> dump_of(const Service& service, const std::string& file) {
-  const ProgramResult result = run_program({service.program, "--config", file, "config", "dump"});
+  const std::string program = find_program(service.program);
+  if (program.empty()) return std::nullopt;
+  // containerd 1.6 looks for a relative pattern of `imports` in its working directory.
+  const ProgramResult result = run_program({"sh", "-c", R"(cd "$0" || cd /; exec "$@")", service.directory,
+                                            program, "--config", file, "config", "dump"});
   if (result.status < 0 || (result.status == 0 && result.output.empty())) return std::nullopt;
   Layer dump{.path = file};
   if (result.status == 0) {

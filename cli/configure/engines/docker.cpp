@@ -76,13 +76,26 @@ std::string docker_socket(const Installation& docker) {
   return "";
 }
 
+// Some releases of the client exit with 0 when the daemon does not answer, and list the errors in the output.
+std::optional<Error> docker_fault(const ProgramResult& info, const Json& answer) {
+  constexpr const char* what = "docker can start no container";
+  if (info.status != 0 || !member(answer, "ServerErrors").empty()) {
+    return Error(what, "its daemon runs, and does not answer 'docker info'",
+                 "see why with 'journalctl -u docker', then: sudo systemctl restart docker");
+  }
+  if (text_member(member(answer, "ContainerdCommit"), "ID") != "N/A") return std::nullopt;
+  return Error(what, "its containerd does not answer", "sudo systemctl restart containerd");
+}
+
 std::optional<Layer> ask_docker(const Installation& docker) {
   const std::string socket = docker_socket(docker);
-  if (socket.empty() || docker.units.front() == "isulad") return std::nullopt;
+  if (socket.empty() || docker.units.front() == "isulad" || !has_program("docker")) return std::nullopt;
   const ProgramResult info = run_program({"docker", "--host", socket, "info", "--format", "{{json .}}"});
   Layer loaded{.dialect = {Format::json, {"Runtimes"}, {"path"}, {"DefaultRuntime"}},
                .document = Json::parse(info.output, nullptr, false)};
-  return loaded.default_name().empty() ? std::nullopt : std::optional(loaded);
+  // A user outside the group `docker` gets no answer from a sound daemon either.
+  if (::geteuid() == 0) loaded.problem = docker_fault(info, loaded.document);
+  return loaded.default_name().empty() && !loaded.problem ? std::nullopt : std::optional(loaded);
 }
 
 Json docker_entry(const Layer& file, const Goal& goal) {

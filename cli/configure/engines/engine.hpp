@@ -75,6 +75,9 @@ extern const Engine k3s_engine;
 // After a removal, the key of Docker's file whose loaded value only a restart takes back, if there is one.
 [[nodiscard]] std::optional<std::string> key_that_outlasts_reload(const Layer& loaded, const Layer& file);
 
+// For an ordinary user, a question to Podman would leave a process behind.
+[[nodiscard]] bool can_ask_podman(const Installation& podman);
+
 // The index of our last drop-in among the layers, else of the first layer.
 [[nodiscard]] std::size_t drop_in_or_main(const Layers& layers);
 

@@ -52,19 +52,30 @@ Proposal propose_podman(const Installation& podman, const Goal& goal) {
   return proposal;
 }
 
-// Podman cannot print its configuration, but it says where a runtime leads. For an ordinary user that
-// question would leave a process behind.
+// Podman cannot print its configuration, but it says where a runtime leads and which one is the default.
 std::optional<Layer> effective_podman(const Installation& podman) {
-  if (podman.is_other_daemon || ::geteuid() != 0 || merged_program(podman.layers, runtime_name).empty())
-    return std::nullopt;
+  if (!can_ask_podman(podman) || merged_program(podman.layers, runtime_name).empty()) return std::nullopt;
   const ProgramResult info =
       run_program({"podman", "--runtime", runtime_name, "info", "--format", "{{.Host.OCIRuntime.Path}}"});
-  if (info.status != 0 && !contains(info.last_error_line, "\"ascend\" not found")) return std::nullopt;
-  return Layer{.dialect = {.runtimes = {"runtimes"}},
-               .document = {{"runtimes", {{runtime_name, trim(info.output)}}}}};
+  Layer effective{.dialect = {.runtimes = {"runtimes"}, .default_name = {"default"}},
+                  .document = {{"runtimes", {{runtime_name, trim(info.output)}}}}};
+  if (info.status != 0 && !contains(info.last_error_line, "\"ascend\" not found")) {
+    // Podman also fails for reasons that say nothing of its files, as it does while an image is being built.
+    if (!contains(info.last_error_line, "configuration")) return std::nullopt;
+    effective.problem = Error("podman cannot load its configuration", info.last_error_line,
+                              "correct that file until 'podman info' works");
+  } else if (merged_default(podman.layers) == runtime_name) {
+    effective.document["default"] =
+        trim(run_program({"podman", "info", "--format", "{{.Host.OCIRuntime.Name}}"}).output);
+  }
+  return effective;
 }
 
 }  // namespace
+
+bool can_ask_podman(const Installation& podman) {
+  return !podman.is_other_daemon && ::geteuid() == 0 && has_program("podman");
+}
 
 const Engine podman_engine{"podman", "podman", inspect_podman, propose_podman, effective_podman};
 

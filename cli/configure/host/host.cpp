@@ -1,5 +1,6 @@
 #include "cli/configure/host/host.hpp"
 
+#include <glob.h>
 #include <unistd.h>
 #include <yaml.h>
 
@@ -37,6 +38,17 @@ std::string text_or_nothing(const std::string& path) {
   } catch (const Error&) {
     return "";
   }
+}
+
+std::set<std::string> files_matching(const std::string& pattern) {
+  glob_t matches{};
+  const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&matches, ::globfree);
+  std::set<std::string> files;
+  if (::glob(pattern.c_str(), GLOB_PERIOD, nullptr, &matches) != 0) return files;
+  for (const char* path : std::span(matches.gl_pathv, matches.gl_pathc)) {
+    if (base_name(path) != "." && base_name(path) != "..") files.insert(path);
+  }
+  return files;
 }
 
 std::optional<std::string> yaml_value(const std::string& text, std::string_view key) {

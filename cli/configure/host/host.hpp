@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,9 @@ namespace vnpu::configure {
 
 // The text of a file that only informs us. It is empty if the file is absent, masked or closed to this user.
 [[nodiscard]] std::string text_or_nothing(const std::string& path);
+
+// The paths that a pattern with wildcards matches, hidden ones too.
+[[nodiscard]] std::set<std::string> files_matching(const std::string& pattern);
 
 // The value of a top-level key in YAML or JSON text, if that value is a scalar.
 [[nodiscard]] std::optional<std::string> yaml_value(const std::string& text, std::string_view key);

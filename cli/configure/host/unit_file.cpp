@@ -52,6 +52,21 @@ void add_expanded(Service& service, std::string word) {
   service.arguments.push_back(word);
 }
 
+// These are the specifiers that name directories, as systemd sets them for a system service.
+std::string with_specifiers_expanded(std::string text) {
+  for (const auto& [specifier, directory] :
+       {std::pair("%E", "/etc"), {"%t", "/run"}, {"%S", "/var/lib"}, {"%h", "/root"}})
+    text = replace_all(std::move(text), specifier, directory);
+  return text;
+}
+
+// A unit can start its daemon through a shell, which then splits and expands the script's words.
+void add_words_of_script(Service& service) {
+  const std::vector<std::string> words = service.arguments;
+  if (words.size() < 3 || !words[0].ends_with("sh") || !words[1].ends_with('c')) return;
+  for (const std::string& word : quoted_words(words[2])) add_expanded(service, replace_all(word, "$$", "$"));
+}
+
 }  // namespace
 
 Service parse_unit(const std::string& text) {
@@ -60,7 +75,7 @@ Service parse_unit(const std::string& text) {
                                                trim(line.substr(line.find('=') + 1)));
   };
   std::map<std::string, std::vector<std::string>> words;
-  for (const std::string& line : logical_lines(text)) {
+  for (const std::string& line : logical_lines(with_specifiers_expanded(text))) {
     const auto [key, value] = key_and_value(line);
     if (value.empty()) words[key].clear();
     for (const std::string& word : quoted_words(value)) words[key].push_back(word);
@@ -70,14 +85,17 @@ Service parse_unit(const std::string& text) {
     const auto [name, value] = key_and_value(word);
     service.environment[name] = value;
   }
-  for (const std::string& file : words["EnvironmentFile"]) {
-    for (const std::string& line :
-         logical_lines(text_or_nothing(file.substr(file.starts_with('-') ? 1 : 0)))) {
-      const auto [name, value] = key_and_value(line);
-      service.environment[name] = value.find_first_of("\"'") == 0 ? join(quoted_words(value), " ") : value;
-    }
+  std::string variables;
+  for (const std::string& pattern : words["EnvironmentFile"]) {
+    for (const std::string& file : files_matching(pattern.substr(pattern.starts_with('-') ? 1 : 0)))
+      variables.append(text_or_nothing(file)).append("\n");
+  }
+  for (const std::string& line : logical_lines(variables)) {
+    const auto [name, value] = key_and_value(line);
+    service.environment[name] = value.find_first_of("\"'") == 0 ? join(quoted_words(value), " ") : value;
   }
   for (const std::string& word : words["ExecStart"]) add_expanded(service, word);
+  add_words_of_script(service);
   for (const std::string& directory : words["WorkingDirectory"]) service.directory = directory;
   return service;
 }

@@ -4,6 +4,7 @@
 #include "cli/configure/host/host.hpp"
 #include "cli/configure/host/run_program.hpp"
 #include "cli/configure/host/unit_file.hpp"
+#include "tests/unit/core/support.hpp"
 
 namespace vnpu::configure {
 namespace {
@@ -21,6 +22,19 @@ ExecStart=/bin/new $OPTIONS $GONE --root=${ROOT}/x \
 )");
   EXPECT_THAT(service.arguments,
               testing::ElementsAre("/bin/new", "-a", "b c", "--root=/data/x", "--file", "", ""));
+}
+
+TEST(UnitFile, AFlagIsFoundInAScriptBehindASpecifierAndInAnyEnvironmentFile) {
+  const ScratchFolder scratch;
+  scratch.write("a.env", "FLAGS=--config-file=/etc/old.json");
+  scratch.write("b.env", "FLAGS=--config-file=/etc/site.json");
+  const std::string variables = "EnvironmentFile=-" + scratch / "*.env\n";
+  for (const char* command : {"dockerd --config-file=%E/site.json", "dockerd $FLAGS",
+                              R"(/bin/sh -c "exec dockerd --config-file /etc/site.json")",
+                              "/bin/bash -ec 'exec dockerd $$FLAGS'"}) {
+    EXPECT_EQ(parse_unit(variables + "ExecStart=" + command).path({"config-file"}), "/etc/site.json")
+        << command;
+  }
 }
 
 TEST(ServiceFlags, TheLastSpellingWinsAndAnEmptyValueIsAValue) {
