@@ -28,8 +28,9 @@ our_quoted_texts() {
 
 @test "the page lists exactly the checks that the doctor has" {
   local name='[a-z]+\.[a-z]+(-[a-z]+)*' in_source on_page
-  in_source=$(grep -rhoE --include='*pp' --exclude-dir=exercise "\"$name\"" "$CHECKOUT/cli/doctor" | tr -d '"' |
-    grep -v '\.so$' | sort -u)
+  # Raw strings hold advice, which quotes configuration keys that look like the names of checks.
+  in_source=$(grep -rhE --include='*pp' --exclude-dir=exercise "$name" "$CHECKOUT/cli/doctor" | sed 's/R"(.*)"//' |
+    grep -oE "\"$name\"" | tr -d '"' | grep -v '\.so$' | sort -u)
   on_page=$(sed -n "/^## The doctor's checks/,\$ s/^| \(\`[^|]*\)|.*/\1/p" "$PAGE" | grep -oE "$name" | sort)
   assert_contains "$in_source" nodes.missing container.refused
   assert_equal "$on_page" "$in_source"
