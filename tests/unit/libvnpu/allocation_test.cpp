@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 
 #include "abi/container_layout.hpp"
+#include "abi/range_lock.hpp"
 #include "tests/unit/libvnpu/support/memory_test.hpp"
 
 namespace vnpu::test {
@@ -145,8 +146,8 @@ bool forget_open_file_locks() {
   std::array<sock_filter, 7> rules = {{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
                                        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_fcntl, 0, 4),
                                        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[1])),
-                                       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, F_OFD_GETLK, 1, 0),
-                                       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, F_OFD_SETLK, 0, 1),
+                                       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, limiter::test_lock_command, 1, 0),
+                                       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, limiter::set_lock_command, 0, 1),
                                        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EINVAL),
                                        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
   const sock_fprog filter{rules.size(), rules.data()};
