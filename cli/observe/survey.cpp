@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <tuple>
 
 #include "cli/observe/attribution.hpp"
 #include "cli/observe/container_files.hpp"
@@ -170,8 +171,10 @@ void survey_containers(const HostHandles& host, ForkedReader& reader, Survey& su
   LeaseListing listing = host.store.list();
   survey.damaged = std::move(listing.damaged);
   std::erase_if(listing.leases, [](const Lease& lease) { return lease.devices.empty(); });
-  std::ranges::sort(listing.leases, {},
-                    [](const Lease& lease) { return std::pair(lease.devices.front().id, lease.created); });
+  // A lease's time is in whole seconds, so the holder's start orders those of the same second.
+  std::ranges::sort(listing.leases, {}, [](const Lease& lease) {
+    return std::tuple(lease.devices.front().id, lease.created, lease.holder.process.start_time);
+  });
   const EngineNames names;
   const DeviceNodes nodes = list_device_nodes(host.dev_folder);
   for (Lease& lease : listing.leases) {
