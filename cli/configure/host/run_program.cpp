@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <csignal>
 
 #include "core/base/error.hpp"
@@ -51,8 +52,11 @@ ProgramResult run_program(std::vector<std::string> words, const std::pair<std::s
   for (int number = 0; const UniqueFd& file : files)
     ::posix_spawn_file_actions_adddup2(&actions, file.get(), number++);
   pid_t child = 0;
+  // Before glibc 2.24, posix_spawn reports no error for a program that does not exist.
+  const std::string program = find_program(words[0]);
   const int failure =
-      ::posix_spawn(&child, find_program(words[0]).c_str(), &actions, nullptr, arguments.data(), environ);
+      program.empty() ? ENOENT
+                      : ::posix_spawn(&child, program.c_str(), &actions, nullptr, arguments.data(), environ);
   ::posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) return {.last_error_line = words[0] + " cannot be run"};
 
