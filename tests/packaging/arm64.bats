@@ -16,13 +16,21 @@ build_unit_tests() {
 }
 
 # Tests start programs of their own, so the kernel has to hand arm64 files to qemu. Since Linux 6.7 a user
-# namespace can have such a rule to itself.
+# namespace can have such a rule to itself. It maps every id, or else the product would take itself for rootless.
 on_arm64() { # command...
   # shellcheck disable=SC2016
-  QEMU_LD_PREFIX=$(toolchain_of arm64)/debian unshare --map-root-user --mount sh -ec '
+  QEMU_LD_PREFIX=$(toolchain_of arm64)/debian unshare --user --mount sh -ec '
+    until grep -q . /proc/self/gid_map; do sleep 0.1; done
     mount -t binfmt_misc binfmt_misc /proc/sys/fs/binfmt_misc
     cat /usr/lib/binfmt.d/qemu-aarch64.conf >/proc/sys/fs/binfmt_misc/register
-    exec "$@"' sh "$@"
+    exec "$@"' sh "$@" &
+  local child=$!
+  if ! wait_until map_every_id "$child"; then kill "$child"; fi
+  wait "$child"
+}
+
+map_every_id() { # pid
+  echo '0 0 4294967295' >"/proc/$1/uid_map" && echo '0 0 4294967295' >"/proc/$1/gid_map"
 }
 
 setup() { require qemu-aarch64-static /usr/src/googletest; }
@@ -33,7 +41,7 @@ teardown() { lab_down; }
   on_arm64 true || unavailable "binfmt_misc in a user namespace"
   build_unit_tests
   # qemu-user has no seccomp, ignores MADV_DONTFORK, and answers an open of "/" with its own library root.
-  export GTEST_FILTER='-*.MakesNoSystemCall*:*.StartEmptyAfterFork*:*.GiveTheirBytesBackAtExec'
+  export GTEST_FILTER='-*.MakesNoSystemCall*:*.IsRefusedOnAKernelWithout*:*.StartEmptyAfterFork*:*.GiveTheirBytesBackAtExec'
   GTEST_FILTER+=':SoftQuota.IsLeftToItsOwnLimiter*:StrictMode.APodCannotReplaceTheFile*'
   on_arm64 ctest --test-dir "$BUILD" --parallel "$(nproc)" --timeout 900 --output-on-failure --no-tests=error
 }
