@@ -1,30 +1,17 @@
 #include "cli/observe/engine_names.hpp"
 
 #include "cli/configure/engine_status.hpp"
-#include "core/base/error.hpp"
 #include "core/base/files.hpp"
 #include "core/base/json.hpp"
 #include "core/engine/container_name.hpp"
 
 namespace vnpu {
-namespace {
-
-// A name is a convenience, so a file that cannot be read is one that has none.
-Json engine_file(const std::string& path) {
-  try {
-    return parse_json(read_file(path, 16 << 20).value_or("null"), path);
-  } catch (const Error&) {
-    return {};
-  }
-}
-
-}  // namespace
 
 EngineNames::EngineNames() : docker_containers_(docker_data_root() + "/containers") {
   for (const char* driver : {"overlay", "vfs", "btrfs", "zfs"}) {
     for (const char* list : {"containers", "volatile-containers"}) {
       const std::string path = fmt::format("/var/lib/containers/storage/{}-containers/{}.json", driver, list);
-      for (const Json& entry : engine_file(path)) {
+      for (const Json& entry : read_engine_file(path)) {
         const Json& names = member(entry, "names");
         if (names.is_array() && !names.empty() && names[0].is_string())
           podman_names_[text_member(entry, "id")] = names[0].get<std::string>();

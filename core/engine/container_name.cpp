@@ -2,7 +2,6 @@
 
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
-#include "core/base/json.hpp"
 
 namespace vnpu {
 namespace {
@@ -13,15 +12,6 @@ constexpr std::size_t longest_engine_name = 255;
 std::string engine_file_text(const std::string& path) {
   try {
     return read_file(path, largest_engine_file).value_or("");
-  } catch (const Error&) {
-    return "";
-  }
-}
-
-std::string engine_file_member(const std::string& path, const std::string& key) {
-  const std::string text = engine_file_text(path);
-  try {
-    return text.empty() ? "" : text_member(parse_json(text, path), key);
   } catch (const Error&) {
     return "";
   }
@@ -43,6 +33,15 @@ std::string podman_name_of(const std::string& id, const std::string& containers_
 
 }  // namespace
 
+Json read_engine_file(const std::string& path) {
+  const std::string text = engine_file_text(path);
+  try {
+    return text.empty() ? Json() : parse_json(text, path);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 std::string engine_name_of(const Container& container, const std::string& bundle) {
   if (container.pod || !is_engine_id(container.id)) return "";
   if (bundle.ends_with(fmt::format("-containers/{}/userdata", container.id)))
@@ -61,14 +60,17 @@ bool is_engine_id(std::string_view id) {
 }
 
 std::string docker_containers_directory() {
-  const std::string data_root = engine_file_member("/etc/docker/daemon.json", "data-root");
+  const std::string data_root = text_member(read_engine_file("/etc/docker/daemon.json"), "data-root");
   return (data_root.empty() ? "/var/lib/docker" : data_root) + "/containers";
 }
 
+Json docker_record_of(const std::string& id, const std::string& containers_directory) {
+  if (!is_engine_id(id)) return {};
+  return read_engine_file(fmt::format("{}/{}/config.v2.json", containers_directory, id));
+}
+
 std::string docker_name_of(const std::string& id, const std::string& containers_directory) {
-  if (!is_engine_id(id)) return "";
-  const std::string name =
-      engine_file_member(fmt::format("{}/{}/config.v2.json", containers_directory, id), "Name");
+  const std::string name = text_member(docker_record_of(id, containers_directory), "Name");
   return name.substr(name.starts_with('/') ? 1 : 0, longest_engine_name);
 }
 

@@ -4,12 +4,12 @@
 #include <map>
 
 #include "cli/configure/engine_status.hpp"
-#include "cli/configure/host/host.hpp"
 #include "cli/doctor/container/container_checks.hpp"
 #include "cli/observe/find_lease.hpp"
 #include "cli/view/table.hpp"
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
+#include "core/engine/container_name.hpp"
 #include "core/start/refused_starts.hpp"
 #include "core/usage/record.hpp"
 
@@ -101,9 +101,7 @@ bool ran_after_refusal(const LastNews& last) {
 
 // `docker create` does not call the runtime, so only Docker's own file tells.
 bool docker_never_started(const std::string& id) {
-  const std::string file = fmt::format("{}/containers/{}/config.v2.json", docker_data_root(), id);
-  return member(Json::parse(configure::text_or_nothing(file), nullptr, false), "HasBeenStartedBefore") ==
-         false;
+  return member(docker_record_of(id, docker_data_root() + "/containers"), "HasBeenStartedBefore") == false;
 }
 
 std::string fix_for_exit(bool is_pod) {
