@@ -22,10 +22,7 @@ teardown() {
 }
 
 started_hours_ago() { # hours
-  local file
-  for file in "$LAB_ROOT$STATE"/leases/*.json; do
-    jq -c ".created -= $1 * 3600" "$file" >"$BATS_TEST_TMPDIR/lease" && cat "$BATS_TEST_TMPDIR/lease" >"$file"
-  done
+  edit_leases ".created -= $1 * 3600"
 }
 
 # Prints "NAME CHIP-HOURS GIB-PER-CHIP" for each entry of a list. The hours are rounded, since the test takes time.

@@ -62,12 +62,10 @@ setup_file() { lab_up; }
 
 @test "status lists a chip's containers oldest first, also those that started within one second" {
   sim_up 910B3 2 --share 0
-  local file names=(fox bee elk ant hen cat dog)
+  local name names=(fox bee elk ant hen cat dog)
   new_bundle sleep inf
   for name in "${names[@]}"; do create_with "$name" ASCEND_VISIBLE_DEVICES=0 ASCEND_VNPU_MEMORY=1Gi; done
-  for file in "$LAB_ROOT"/var/lib/vnpu-runtime/leases/*.json; do
-    jq -c ".created = 1700000000" "$file" >"$BATS_TEST_TMPDIR/lease" && cat "$BATS_TEST_TMPDIR/lease" >"$file"
-  done
+  edit_leases '.created = 1700000000'
   run -0 view '[.containers[].container] | join(" ")' status
   remove_containers
   assert_equal "$output" "${names[*]}"

@@ -38,6 +38,13 @@ leases() { # [jq-filter]
   if [[ -e ${files[0]} ]]; then jq -rc "${1:-.}" "${files[@]}"; fi
 }
 
+edit_leases() { # jq-filter
+  local file
+  for file in "${LAB_ROOT:-/no-lab}"/var/lib/vnpu-runtime/leases/*.json; do
+    jq -c "$1" "$file" >"$BATS_TEST_TMPDIR/lease" && cat "$BATS_TEST_TMPDIR/lease" >"$file"
+  done
+}
+
 lease_count() { leases . | wc -l; }
 
 # Every lease, spare link, temporary file and container directory in the product's state.
